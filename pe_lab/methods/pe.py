@@ -6,7 +6,8 @@ from pe_lab.errors import check_choice
 from pe_lab.methods import complete_options
 from pe_lab.methods.base import Attribution, Task
 from pe_lab.methods.poincare.decoders import Decoder
-from pe_lab.methods.poincare.signals import Signals, Weights, check_cost
+from pe_lab.methods.poincare.signals import Signals, Weights
+from pe_lab.methods.poincare.spending import check_cost
 from pe_lab.models import load_classifier
 from pe_lab.models.classifier import Removal
 
@@ -25,7 +26,7 @@ def run(
     removal: Removal = "del",
     probes: Any = "auto",
 ) -> Attribution:
-    """`budget` is the most model calls to make; for `lazy` it is 5n + 20 unless given."""
+    """`budget` is the most model calls to make; for `lazy` it is at most 5n + 20 unless given."""
     weights = Weights(alpha1, alpha2, beta1, beta2)
     check_cost(len(task.words), decode, budget)
     return Signals(task, "pe", weights, removal, probes).attribute(decode, weights, budget)
@@ -52,6 +53,7 @@ def measure(
     if pairs:
         check_cost(len(task.words), "static", None)
     signals = Signals(task, method, weights, removal, probes)
+    signals.scores()
     if pairs:
         signals.terms()
     return signals

@@ -4,7 +4,8 @@ from typing import Any
 
 from pe_lab.methods.base import Attribution, Task
 from pe_lab.methods.poincare.decoders import Decoder
-from pe_lab.methods.poincare.signals import Signals, Weights, check_cost
+from pe_lab.methods.poincare.signals import Signals, Weights
+from pe_lab.methods.poincare.spending import check_cost
 from pe_lab.models.classifier import Removal
 
 

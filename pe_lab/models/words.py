@@ -21,6 +21,7 @@ _WORD = regex.compile(
     r"|([.!?`'\-])\1+"
     r"|\X"
 )
+_SENTENCE_ENDS = frozenset(".!?。！？؟।")
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,22 @@ def word_spans(text: str) -> list[Span]:
         for chunk in re.finditer(r"\S+", text)
         for word in _WORD.finditer(chunk.group())
     ]
+
+
+def sentence_numbers(words: Sequence[str]) -> list[int]:
+    """For each word, the sentence that it is in, judged by punctuation alone."""
+    numbers, start = [0], 0
+    for position in range(1, len(words)):
+        before = words[max(position - 2, 0)]
+        ends = (
+            position - start > 1
+            and words[position - 1][-1:] in _SENTENCE_ENDS
+            and words[position][:1].isalnum()
+            and not (before.istitle() and len(before) <= 2)  # "Mr." and initials
+        )
+        start = position if ends else start
+        numbers.append(numbers[-1] + ends)
+    return numbers
 
 
 def join_shared(spans: list[Span], tokens: Sequence[Span | None]) -> list[Span]:

@@ -11,7 +11,8 @@ from pe_lab.trees.tree import Members, Tree
 
 Decoder = Literal["lazy", "exact", "static", "chain"]
 
-_SCREENING_SHARE = 0.6  # of the spare rows; the rest go on edges between clusters
+_SCREENING_SHARE = 0.8  # of the spare rows; the rest go on edges between clusters
+_TIE_BREAK = 1e-9  # for each word between two clusters: with nothing known, neighbours merge
 _BATCH = 6  # edges asked about at once: a model takes little longer over six rows than over two
 
 
@@ -28,10 +29,10 @@ def decode_exact(forest: Forest) -> Tree:
     return forest.tree()
 
 
-def trace_exact(forest: Forest) -> list[list[Entry]]:
+def trace_exact(forest: Forest, merges: int | None = None) -> list[list[Entry]]:
     """`decode_exact`, keeping the sorted queue before each merge."""
-    queues = []
-    while forest.merges_left:
+    queues: list[list[Entry]] = []
+    while forest.merges_left and len(queues) != merges:
         pairs = forest.pairs()
         forest.measure(pairs)
         edges = zip(forest.edges(pairs).tolist(), pairs, strict=True)
@@ -53,22 +54,24 @@ def decode_chain(forest: Forest) -> Tree:
 
 def decode_static(forest: Forest) -> Tree:
     """Average linkage on the edges between single words, which do not depend on the tree."""
-    pairs = forest.pairs()
-    if not len(pairs):
+    if not forest.merges_left:
         return forest.tree()
-    forest.measure(pairs)
-    edges = forest.edges(pairs)
+    forest.measure(forest.unmeasured())
+    edges = forest.word_edges()
     # Average linkage ignores a shift, and SciPy wants no negative distances.
     return Tree.from_linkage(linkage(edges - edges.min(), "average"))
 
 
-def decode_lazy(forest: Forest, rows: int) -> Tree:
+def decode_lazy(forest: Forest, rows: int, solos: np.ndarray | None = None) -> Tree:
     """Algorithm 1 on guessed edges, asking the model only when a guess comes first in the queue.
 
-    It asks about at most `rows` groups, and leaves enough of them to score the groups it makes.
-    Once the rows left pay for every remaining edge it becomes `decode_exact`.
+    It asks about at most `rows` groups, and keeps up to half of them back to score the groups it
+    makes. Once the rows left pay for every remaining edge it becomes `decode_exact`. `solos` are
+    the words' effects on the empty text, which point to pairs that the drops miss.
     """
     limit = len(forest.drops.known) + rows
+    forest.measure(np.array([g for g in forest.drops.known if len(g) == 2], int).reshape(-1, 2))
+    scores_all = rows >= 2 * forest.merges_left
     ratio = None
     while left := forest.merges_left:
         pairs = forest.pairs()
@@ -76,17 +79,18 @@ def decode_lazy(forest: Forest, rows: int) -> Tree:
         available = limit - len(forest.drops.known)
         if unknown.sum() + left * (left - 1) // 2 <= available:
             return decode_exact(forest)
-        spare = available - left
+        spare = available - (left if scores_all else rows // 2)
         if ratio is None:
-            ratio = _screen(forest, pairs, max(int(_SCREENING_SHARE * spare), 0))
+            ratio = _screen(forest, pairs, int(_SCREENING_SHARE * spare), solos)
             continue
-        edges = forest.edges(pairs, _guessed_synergy(forest, pairs, ratio))
+        # A guess that can no longer be checked is no reason to merge.
+        edges = _guessed_edges(forest, pairs, ratio if spare > 0 else 0)
         best = int(edges.argmin())
         if unknown[best] and spare > 0:
             count = min(spare, max(_BATCH, spare // left))
             forest.measure(pairs[unknown][np.argsort(edges[unknown], kind="stable")[:count]])
             continue
-        if spare >= 0:
+        if scores_all:
             forest.measure(pairs[[best]])  # the row kept back for this merge
         forest.merge(*pairs[best])
     return forest.tree()
@@ -104,20 +108,28 @@ def _strength(forest: Forest, pairs: Pairs) -> np.ndarray:
     return np.sqrt(np.abs(forest.drop[pairs].prod(axis=1)))
 
 
-def _screen(forest: Forest, pairs: Pairs, count: int) -> float:
-    """Measure neighbours, then the strongest pairs. Returns their typical synergy per strength."""
+def _screen(forest: Forest, pairs: Pairs, count: int, solos: np.ndarray | None) -> float:
+    """Measure the pairs likeliest to interact. Returns their typical synergy per strength."""
     strength = _strength(forest, pairs)
-    apart = pairs[:, 1] - pairs[:, 0] > 1
-    chosen = np.lexsort((forest.distances[*pairs.T], -strength, apart))[:count]
+    nearness = (1 + 2 / (pairs[:, 1] - pairs[:, 0])) / 3  # 1 for neighbours, a third far apart
+    # With no distances and no drops, the last term still puts neighbours first.
+    clues = [(strength / forest.drops.scale + _TIE_BREAK) * nearness - forest.distances[*pairs.T]]
+    if solos is not None:
+        # A word that acts otherwise alone than in the text has a partner somewhere.
+        clues.append(np.sqrt(np.abs((solos - forest.drop)[pairs].prod(axis=1))) * nearness)
+    unknown = np.flatnonzero(~forest.measured[*pairs.T])
+    rankings = np.array([unknown[np.argsort(-clue[unknown], kind="stable")] for clue in clues])
+    chosen = np.array(list(dict.fromkeys(rankings[:, :count].T.flat))[:count], int)  # the clues take turns
     forest.measure(pairs[chosen])
     telling = chosen[strength[chosen] > 0]
     ratios = np.abs(forest.synergy[*pairs[telling].T]) / strength[telling]
     return float(np.median(ratios)) if len(ratios) else 0.0
 
 
-def _guessed_synergy(forest: Forest, pairs: Pairs, ratio: float) -> np.ndarray:
-    synergy = forest.synergy[*pairs.T]
-    if forest.edge == "joint":
-        return synergy  # this edge depends on the sign, for which there is no better guess
-    guess = np.maximum(np.abs(synergy), ratio * _strength(forest, pairs))
-    return np.where(forest.measured[*pairs.T], synergy, guess)
+def _guessed_edges(forest: Forest, pairs: Pairs, ratio: float) -> np.ndarray:
+    synergy, measured = forest.synergy[*pairs.T], forest.measured[*pairs.T]
+    if forest.edge != "joint":  # that edge depends on the sign, for which there is no better guess
+        guess = np.maximum(np.abs(synergy), ratio * _strength(forest, pairs))
+        synergy = np.where(measured, synergy, guess)
+    apart = np.abs(np.subtract(*forest.centres[pairs.T]))
+    return forest.edges(pairs, synergy) + _TIE_BREAK * apart

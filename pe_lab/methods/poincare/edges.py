@@ -29,10 +29,10 @@ class Drops:
 
 def model_term(
     edge: Edge,
-    drop_a: np.ndarray,
-    drop_b: np.ndarray,
+    drop_a: np.ndarray | float,
+    drop_b: np.ndarray | float,
     synergy: np.ndarray,
-    pairs: np.ndarray,
+    pairs: np.ndarray | float,
     scale: float,
 ) -> np.ndarray:
     """The model's part of an edge, where synergy = drop(A ∪ B) - drop(A) - drop(B).

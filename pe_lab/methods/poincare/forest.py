@@ -1,6 +1,7 @@
 """The state of Algorithm 1: the clusters so far, and what is known of the edges between them."""
 
 import numpy as np
+from scipy.spatial.distance import squareform
 
 from pe_lab.methods.poincare.edges import Drops, Edge, model_term
 from pe_lab.trees.tree import Members, Tree
@@ -21,6 +22,7 @@ class Forest:
         self.edge = edge
         self.members: list[Members] = [(word,) for word in range(n)]
         self.sizes = np.ones(n)
+        self.centres = np.arange(n, dtype=float)
         self.drop = drops.singles.copy()
         self.distances = distances.astype(float)
         self.synergy = np.zeros((n, n))
@@ -56,8 +58,22 @@ class Forest:
         asked = model_term(self.edge, self.drop[a], self.drop[b], synergy, sizes, self.drops.scale)
         return asked + self.distances[a, b]
 
+    def word_edges(self) -> np.ndarray:
+        """Before any merge, `edges(pairs())` without the indexing, which is slow for many words."""
+        synergy = squareform(self.synergy, checks=False)
+        if self.edge == "joint":
+            synergy += squareform(self.drop[:, None] + self.drop, checks=False)
+        # The two drops are now in the synergy or, for `interaction`, no larger than the scale.
+        asked = model_term(self.edge, 0.0, 0.0, synergy, 1.0, self.drops.scale)
+        return asked + squareform(self.distances, checks=False)
+
+    def unmeasured(self) -> Pairs:
+        waiting = self._open & ~self.measured
+        return np.argwhere(waiting) if waiting.any() else np.empty((0, 2), int)
+
     def merge(self, a: int, b: int) -> None:
         sizes = self.sizes[[a, b]]
+        self.centres[a] = sizes @ self.centres[[a, b]] / sizes.sum()
         self.drop[a] += self.drop[b] + self.synergy[a, b]
         self.distances[a] = self.distances[:, a] = sizes @ self.distances[[a, b]] / sizes.sum()
         self.synergy[a] = self.synergy[:, a] = self.synergy[a] + self.synergy[b]

@@ -1,25 +1,28 @@
 """PE's three signals for one text, and the scores and trees that weights make of them."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, get_args
 
 import numpy as np
 
-from pe_lab.errors import CostError, InputError, check_choice, check_int, check_number
+from pe_lab.errors import check_choice, check_number
 from pe_lab.explainer import build_explanation
 from pe_lab.explanation import Explanation
 from pe_lab.methods.base import Attribution, Task
 from pe_lab.methods.loo import DROP_UNITS
 from pe_lab.methods.poincare import decoders
 from pe_lab.methods.poincare.balls import place_words
+from pe_lab.methods.poincare.contributions import solo_effects, word_scores
 from pe_lab.methods.poincare.decoders import Decoder, Entry
 from pe_lab.methods.poincare.edges import Drops, Edge
 from pe_lab.methods.poincare.forest import Forest
+from pe_lab.methods.poincare.spending import plan
 from pe_lab.models.classifier import Removal, Scale
+from pe_lab.models.words import sentence_numbers
 from pe_lab.trees.tree import Tree
 
-# Quadratic decoders pass this near 140 words, where a CPU would take hours.
-_MOST_CALLS_UNASKED = 20_000
+_SHARE_UNIT = "log-odds: a word's share, a group's fall when removed"
 
 
 @dataclass(frozen=True)
@@ -65,17 +68,29 @@ class Signals:
         """Equation 9 for each word."""
         return self._drops.singles
 
+    @cached_property
+    def solos(self) -> np.ndarray:
+        """What each word adds to the empty text."""
+        return solo_effects(self.game)
+
+    @cached_property
+    def contributions(self) -> np.ndarray:
+        """The word scores before any β term."""
+        return self.drops if self._as_printed else word_scores(self._drops, self.solos)
+
     def scores(self, **weights: float) -> np.ndarray:
-        """A score for each word, under other `beta1` and `beta2` if given. No model call."""
-        w = self._weights(weights)
+        """A score for each word, under other `beta1` and `beta2` if given."""
+        return self._adjusted(self.contributions, self._weights(weights))
+
+    def _adjusted(self, scores: np.ndarray, w: Weights) -> np.ndarray:
         if self.balls is None:
-            return self.drops.copy()
+            return scores.copy()
         away, depth = self.balls.to_prototype, self.balls.depth
         if self._as_printed:
-            return self.drops - w.beta1 * away - w.beta2 * depth
+            return scores - w.beta1 * away - w.beta2 * depth
         # Centred, so that the distances reorder words without shifting every sign.
         penalty = w.beta1 * _relative(away, away.mean()) + w.beta2 * _relative(depth, depth.mean())
-        return self.drops - self._drops.scale * (penalty - penalty.mean())
+        return scores - self._drops.scale * (penalty - penalty.mean())
 
     def terms(self) -> dict[str, np.ndarray]:
         """The three unweighted parts of the edge between two words, as (n, n) matrices."""
@@ -91,10 +106,10 @@ class Signals:
         """The edge between every two words, under other `alpha1` and `alpha2` if given."""
         return self.terms()["model"] + self._weighted_distances(self._weights(weights))
 
-    def queues(self, **weights: float) -> list[list[Entry]]:
-        """Algorithm 1's queue before each merge, smallest edge first. Its head is the merge."""
+    def queues(self, merges: int | None = None, **weights: float) -> list[list[Entry]]:
+        """Algorithm 1's queue before each merge, or before the first few. Its head is the merge."""
         distances = self._weighted_distances(self._weights(weights))
-        return decoders.trace_exact(Forest(self._drops, distances, self._edge))
+        return decoders.trace_exact(Forest(self._drops, distances, self._edge), merges)
 
     def explain(self, decode: Decoder = "static", **weights: float) -> Explanation:
         """An explanation under other weights.
@@ -111,25 +126,27 @@ class Signals:
     def attribute(
         self, decode: Decoder, weights: Weights, budget: int | None, score_groups: bool = True
     ) -> Attribution:
-        n = self.game.n
+        refine, rows = plan(self.game.n, decode, budget, refine=not self._as_printed)
+        # Before the tree, which reuses the pairs that the word scores ask about.
+        scores = self._adjusted(self.contributions if refine else self.drops, weights)
         forest = Forest(self._drops, self._weighted_distances(weights), self._edge)
-        # The text, each word's drop, and the pass that gives the probes their states.
-        rows = (5 * n + 20 if budget is None else budget) - (1 + n + (self.balls is not None))
-        limit = len(self._drops.known) + (rows if decode == "lazy" else n * n)
+        limit = len(self._drops.known) + rows
         if decode == "lazy":
-            tree = decoders.decode_lazy(forest, rows)
+            tree = decoders.decode_lazy(forest, rows, self.solos if refine else None)
         else:
             tree = _UNBUDGETED[decode](forest)
         if score_groups:
-            unscored = [group for group in tree.groups if group not in self._drops.known]
+            # The last merges first: their sums of parts are the furthest off, and their rows short.
+            unscored = [group for group in tree.groups[::-1] if group not in self._drops.known]
             self._drops.measure(unscored[: limit - len(self._drops.known)])
+        solos = {"solos": self.solos} if refine else {}
         return Attribution(
-            scores=self.scores(**asdict(weights)),
-            unit=self._unit(weights),
+            scores=scores,
+            unit=self._unit(weights, refine),
             tree=tree,
             group_scores=self._group_scores(tree),
             estimated=[group not in self._drops.known for group in tree.groups],
-            details={"drops": self.drops, "disks": self.balls and self.balls.disks},
+            details={"drops": self.drops, **solos, "disks": self.balls and self.balls.disks},
         )
 
     def _group_scores(self, tree: Tree) -> list[float]:
@@ -138,9 +155,10 @@ class Signals:
             scores.append(self._drops.known.get(group, scores[a] + scores[b]))
         return scores[tree.n :]
 
-    def _unit(self, weights: Weights) -> str:
+    def _unit(self, weights: Weights, refined: bool) -> str:
         adjusted = self.balls is not None and (weights.beta1 or weights.beta2)
-        return DROP_UNITS[self._scale] + (" (words: less the β terms)" if adjusted else "")
+        unit = _SHARE_UNIT if refined else DROP_UNITS[self._scale]
+        return unit + (" (words: less the β terms)" if adjusted else "")
 
     def _weights(self, changes: dict[str, float]) -> Weights:
         for name in changes:
@@ -156,7 +174,12 @@ class Signals:
             depth = self.balls.depth
             return self.balls.semantic * apart, (depth[:, None] + depth) / 2 * apart
         semantic, syntax = self.balls.semantic * apart, self.balls.syntax * apart
-        return _relative(semantic, semantic[apart].mean()), _relative(syntax, syntax[apart].mean())
+        # No parse joins two sentences: their words lie beyond any two of one sentence.
+        sentence = np.array(sentence_numbers(self.words))
+        gaps = np.abs(sentence[:, None] - sentence)
+        within = syntax[apart & (gaps == 0)]
+        syntax = np.where(gaps, within.max() * (1 + gaps / (sentence[-1] + 1)), syntax)
+        return _relative(semantic, semantic[apart].mean()), _relative(syntax, within.mean())
 
     def _weighted_distances(self, weights: Weights) -> np.ndarray:
         semantic, syntax = self._distances()
@@ -172,17 +195,3 @@ _UNBUDGETED = {
 
 def _relative(distances: np.ndarray, mean: float) -> np.ndarray:
     return distances / mean if mean > 0 else distances
-
-
-def check_cost(n: int, decode: Decoder, budget: int | None) -> None:
-    """Refuse, before the work starts, a budget that cannot be kept or an unreasonable cost."""
-    if budget is not None:
-        check_int("budget", budget, 1)
-    pairs = n * (n - 1) // 2
-    needed = n + 2 + {"lazy": 0, "static": pairs + max(n - 2, 0)}.get(decode, (n - 1) ** 2)
-    cost = f"decode={decode!r} needs {needed:,} model calls for {n} words"
-    if budget is None and needed > _MOST_CALLS_UNASKED:
-        raise CostError(f"{cost}: use decode='lazy', or allow it with budget={needed}.")
-    if budget is not None and needed > budget:
-        remedy = "raise it" if decode == "lazy" else "raise it or use decode='lazy'"
-        raise InputError(f"{cost}, more than budget={budget}: {remedy}.")
