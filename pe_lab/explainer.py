@@ -95,7 +95,7 @@ def build_explanation(
         scores=[float(score) for score in attribution.scores],
         probability=game.full,
         label=classifier.labels[task.target],
-        prediction=classifier.labels[int(game.logits_of([task.encoded.ids])[0].argmax())],
+        prediction=classifier.labels[task.prediction],
         method=method,
         unit=attribution.unit,
         model_calls=task.calls,

@@ -40,6 +40,10 @@ class Task:
     def target(self) -> int:
         return self._game.target
 
+    @property
+    def prediction(self) -> int:
+        return int(self._game.logits_of([self.encoded.ids])[0].argmax())
+
     def game(self, removal: Removal = "del", scale: Scale = "log_odds") -> TextGame:
         return self._game.variant(removal=removal, scale=scale)
 

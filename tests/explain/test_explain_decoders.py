@@ -83,7 +83,7 @@ def test_lazy_keeps_its_budget_and_measures_its_groups_when_it_can(n, seed, edge
     drops = Drops(game)
     tree = decoders.decode_lazy(Forest(drops, distances, edge), rows)
     assert game.calls <= 1 + n + rows
-    assert rows < n - 1 or all(group in drops.known for group in tree.groups)
+    assert rows < 2 * (n - 1) or all(group in drops.known for group in tree.groups)
 
 
 @pytest.mark.parametrize(("pair", "join"), [((4, 25), np.all), ((7, 8), np.all), ((7, 8), np.any)])

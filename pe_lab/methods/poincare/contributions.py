@@ -24,18 +24,18 @@ def blend(drops: np.ndarray, solos: np.ndarray) -> np.ndarray:
     return (1 - weight) * drops + weight * solos
 
 
-def find_leaders(drops: Drops, promise: np.ndarray) -> list[int]:
+def find_leaders(drops: Drops, promise: np.ndarray, side: int = 1) -> list[int]:
     """The top fifth of the words, each the most missed once those before it are gone.
 
     The first round knows every word's drop. Later ones ask only about the most promising words.
     """
     first, *later = _round_sizes(len(promise))
-    leaders = _descending(drops.singles)[:first]
-    queue = _descending(promise)
+    leaders = _descending(side * drops.singles)[:first]
+    queue = _descending(side * promise)
     for size in later:
         candidates = [word for word in queue if word not in leaders][: size + _RIVALS]
         falls = drops.measure([tuple(sorted([*leaders, word])) for word in candidates])
-        leaders += [candidates[k] for k in _descending(falls)[:size]]
+        leaders += [candidates[k] for k in _descending(side * falls)[:size]]
     return leaders
 
 
@@ -49,9 +49,10 @@ def put_first(contributions: np.ndarray, leaders: list[int]) -> np.ndarray:
     return scores
 
 
-def word_scores(drops: Drops, solos: np.ndarray) -> np.ndarray:
+def word_scores(drops: Drops, solos: np.ndarray, side: int = 1) -> np.ndarray:
+    """`side` is -1 for a class that the model rejects: its leaders speak against the class."""
     contributions = blend(drops.singles, solos)
-    return put_first(contributions, find_leaders(drops, contributions))
+    return side * put_first(side * contributions, find_leaders(drops, contributions, side))
 
 
 def most_calls(n: int) -> int:

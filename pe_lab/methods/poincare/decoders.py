@@ -119,7 +119,9 @@ def _screen(forest: Forest, pairs: Pairs, count: int, solos: np.ndarray | None) 
         clues.append(np.sqrt(np.abs((solos - forest.drop)[pairs].prod(axis=1))) * nearness)
     unknown = np.flatnonzero(~forest.measured[*pairs.T])
     rankings = np.array([unknown[np.argsort(-clue[unknown], kind="stable")] for clue in clues])
-    chosen = np.array(list(dict.fromkeys(rankings[:, :count].T.flat))[:count], int)  # the clues take turns
+    chosen = np.array(
+        list(dict.fromkeys(rankings[:, :count].T.flat))[:count], int
+    )  # the clues take turns
     forest.measure(pairs[chosen])
     telling = chosen[strength[chosen] > 0]
     ratios = np.abs(forest.synergy[*pairs[telling].T]) / strength[telling]

@@ -76,7 +76,10 @@ class Signals:
     @cached_property
     def contributions(self) -> np.ndarray:
         """The word scores before any β term."""
-        return self.drops if self._as_printed else word_scores(self._drops, self.solos)
+        if self._as_printed:
+            return self.drops
+        rejected = self._task.target != self._task.prediction and self.game.full < 0
+        return word_scores(self._drops, self.solos, -1 if rejected else 1)
 
     def scores(self, **weights: float) -> np.ndarray:
         """A score for each word, under other `beta1` and `beta2` if given."""
