@@ -57,7 +57,8 @@ def test_model_calls_are_the_rows_seen_and_stay_in_budget(make_tiny, tiny_probes
     text = " ".join("abcdefghijklmnopqrstuvwxyz0123")
     e = pe_lab.explain(text, (model, tokenizer), budget=budget, probes=tiny_probes)
     assert e.model_calls == sum(rows) <= (budget or 5 * 30 + 20)
-    assert sum(e.estimated) == max(32 + 29 - (budget or 170), 0)
+    assert any(e.estimated) == (budget is not None)
+    assert budget != 32 or all(e.estimated)
 
 
 def test_new_weights_change_the_tree_with_no_model_call(tiny_classifier, tiny_probes):

@@ -77,9 +77,9 @@ def decode_lazy(forest: Forest, rows: int, solos: np.ndarray | None = None) -> T
         pairs = forest.pairs()
         unknown = ~forest.measured[*pairs.T]
         available = limit - len(forest.drops.known)
-        if unknown.sum() + left * (left - 1) // 2 <= available:
-            return decode_exact(forest)
         spare = available - (left if scores_all else rows // 2)
+        if unknown.sum() + left * (left - 1) // 2 <= (available if scores_all else spare):
+            return decode_exact(forest)
         if ratio is None:
             ratio = _screen(forest, pairs, int(_SCREENING_SHARE * spare), solos)
             continue
