@@ -11,6 +11,7 @@ dependencies:
   - numpy
   - scipy
   - pandas
+  - openpyxl
   - pooch
   - tqdm
   - regex

@@ -8,17 +8,32 @@ from pe_lab.errors import PELabError, PELabWarning
 if TYPE_CHECKING:
     from pe_lab.explainer import Explainer, explain
     from pe_lab.explanation import Explanation
-    from pe_lab.storage import load
+    from pe_lab.many import explain_file
+    from pe_lab.storage import load, load_all
+    from pe_lab.summary import summarize
 
 __version__ = "0.1.0"
-__all__ = ["Explainer", "Explanation", "PELabError", "PELabWarning", "explain", "load"]
+__all__ = [
+    "Explainer",
+    "Explanation",
+    "PELabError",
+    "PELabWarning",
+    "explain",
+    "explain_file",
+    "load",
+    "load_all",
+    "summarize",
+]
 
 # Imported on first use, because PyTorch takes seconds and `pe-lab --help` should not.
 _HOMES = {
     "explain": "explainer",
     "Explainer": "explainer",
     "Explanation": "explanation",
+    "explain_file": "many",
     "load": "storage",
+    "load_all": "storage",
+    "summarize": "summary",
 }
 
 

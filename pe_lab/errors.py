@@ -13,6 +13,10 @@ class InputError(PELabError, ValueError):
     """A text, option or array that cannot be used."""
 
 
+class TooLongError(InputError):
+    """A text that is past the model's limit."""
+
+
 class ModelError(PELabError):
     """A model that cannot be loaded, or cannot do what was asked."""
 

@@ -10,9 +10,11 @@ from pe_lab.errors import InputError, check_int
 from pe_lab.explanation import Explanation
 from pe_lab.methods import complete_options, find_method
 from pe_lab.methods.base import Attribution, Task
-from pe_lab.models import TransformerClassifier, load_classifier
-from pe_lab.models.words import check_text
+from pe_lab.models import Encoded, TransformerClassifier, load_classifier
+from pe_lab.models.inputs import prepare, split_input
 from pe_lab.progress import track
+
+Input = str | Mapping[str, str]  # a text, or {"text": …, "text_pair": …}
 
 
 class Explainer:
@@ -26,47 +28,60 @@ class Explainer:
         target: str | int | None = None,
         device: str = "auto",
         seed: int = 0,
+        truncate: bool = False,
         **options: Any,
     ) -> None:
         self.method = method
         self.options = complete_options(method, options)
         self.seed = check_int("seed", seed)
+        if not isinstance(truncate, bool):
+            raise InputError(f"truncate must be True or False, not {truncate!r}.")
+        self.truncate = truncate
         self.classifier = load_classifier(model, device)
         self.target = None if target is None else self.classifier.label_index(target)
 
     @overload
-    def __call__(self, text: str, *, target: str | int | None = None) -> Explanation: ...  # type: ignore[overload-overlap]
+    def __call__(  # type: ignore[overload-overlap]
+        self, text: Input, *, target: str | int | None = None, text_pair: str | None = None
+    ) -> Explanation: ...
     @overload
     def __call__(
-        self, text: Iterable[str], *, target: str | int | None = None
+        self, text: Iterable[Input], *, target: str | int | None = None
     ) -> list[Explanation]: ...
-    def __call__(self, text: Any, *, target: Any = None) -> Explanation | list[Explanation]:
+    def __call__(
+        self, text: Any, *, target: Any = None, text_pair: Any = None
+    ) -> Explanation | list[Explanation]:
         target = self.target if target is None else target
-        if isinstance(text, str | bytes | bytearray | Mapping) or not isinstance(text, Iterable):
-            single: Any = text  # encode names the problem with anything but a string
-            return self._explain(self.classifier.encode(single), target)
+        single = isinstance(text, str | bytes | bytearray | Mapping)
+        if single or text_pair is not None or not isinstance(text, Iterable):
+            return self._explain(self._encode(text, text_pair), target)
         encoded = []
         for position, item in enumerate(text):  # a bad text stops the list before any work
             try:
-                encoded.append(self.classifier.encode(item))
+                encoded.append(self._encode(item))
             except InputError as error:
-                raise InputError(f"Text {position} of the list: {error}") from None
+                raise type(error)(f"Text {position} of the list: {error}") from None
         return [self._explain(item, target) for item in track(encoded, "Explaining")]
 
-    def _explain(self, encoded: Any, target: str | int | None) -> Explanation:
+    def _encode(self, item: object, text_pair: object = None) -> Encoded:
+        return prepare(self.classifier, split_input(item, text_pair), self.truncate)
+
+    def _explain(self, encoded: Encoded, target: str | int | None) -> Explanation:
         task = Task(self.classifier, encoded, target, self.seed)
         attribution = find_method(self.method)(task, **self.options)
         return build_explanation(task, attribution, self.method, self.options)
 
 
 def explain(
-    text: str,
+    text: Input,
     model: Any = None,
     method: str = "pe",
     *,
     target: str | int | None = None,
     device: str = "auto",
     seed: int = 0,
+    text_pair: str | None = None,
+    truncate: bool = False,
     **options: Any,
 ) -> Explanation:
     """Explain one prediction.
@@ -74,10 +89,15 @@ def explain(
     `model` is a hub name, a folder, a `(model, tokenizer)` pair, a pipeline, or a function from
     a list of texts to class probabilities; the default is DistilBERT fine-tuned on SST-2.
     `target` is the class to explain, by name or index; the default is the predicted one.
+    `text_pair` is the second text, for a model that reads two. A text past the model's limit is
+    refused, unless `truncate` allows cutting it.
     Other options go to the method, for example `decode="exact"` or `removal="pad"`.
     """
-    check_text(text)  # before the model loads
-    return Explainer(model, method, target=target, device=device, seed=seed, **options)(text)
+    split_input(text, text_pair)  # before the model loads
+    explainer = Explainer(
+        model, method, target=target, device=device, seed=seed, truncate=truncate, **options
+    )
+    return explainer(text, text_pair=text_pair)
 
 
 def build_explanation(
@@ -89,6 +109,8 @@ def build_explanation(
     settings = {"model": classifier.name, "target": task.target, "seed": task.seed, **options}
     if isinstance(classifier, TransformerClassifier):
         settings["device"] = classifier.device.type
+    marks = {"second_text_at": task.encoded.second, "truncated_from": task.encoded.cut_from}
+    details = attribution.details | {name: at for name, at in marks.items() if at is not None}
     return Explanation(
         text=task.encoded.text,
         words=list(task.words),
@@ -104,7 +126,7 @@ def build_explanation(
         estimated=[bool(flag) for flag in attribution.estimated] or [False] * merges,
         interactions=attribution.interactions,
         settings=_plain(settings),
-        details=_plain(attribution.details),
+        details=_plain(details),
     )
 
 

@@ -52,6 +52,11 @@ class Explanation:
         """The merges in order, each a sorted tuple of word positions; () for a flat method."""
         return self.tree.groups if self.tree else ()
 
+    @property
+    def truncated(self) -> bool:
+        """Whether `text` is only the start of what was given, whose length is in `details`."""
+        return "truncated_from" in self.details
+
     def nodes(self) -> list[Group]:
         """Every word in reading order, then every group in merge order."""
         words = [Group((i,), self.scores[i], word) for i, word in enumerate(self.words)]
@@ -71,10 +76,11 @@ class Explanation:
         by_positions = {node.positions: node for node in self.nodes()}
         return [by_positions[positions] for positions in self.tree.cut(k)]
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: "Axes | None" = None, *, fold: bool = True) -> "Figure":
+        """In a text of more than 40 words, `fold` draws each unimportant group as one line."""
         from pe_lab.viz.explanation import draw_explanation
 
-        return draw_explanation(self).figure(ax)
+        return draw_explanation(self, fold).figure(ax)
 
     def plot_disks(self, ax: "Axes | None" = None) -> "Figure":
         """The words in the semantic and the syntax ball, for `pe` and `pe_paper`."""
@@ -88,7 +94,7 @@ class Explanation:
         return plot_interactions(self, ax)
 
     def to_html(self) -> str:
-        """One self-contained page."""
+        """One self-contained page, on which groups fold and light up their words."""
         from pe_lab.viz.page import html_page
 
         return html_page(self)

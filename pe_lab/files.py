@@ -2,6 +2,8 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pe_lab.errors import DataError, InputError
@@ -25,6 +27,13 @@ def shipped_results(name: str) -> Path:
     raise DataError(f"pe_lab has no results called {name}: check the name, or reinstall it.")
 
 
+def check_apart(source: str | os.PathLike[str], out: str | os.PathLike[str]) -> None:
+    """Refuse an output that would replace the input."""
+    target = Path(out).expanduser()
+    if target.is_dir() or (target.exists() and target.samefile(Path(source).expanduser())):
+        raise InputError(f"{out} is a folder or the input itself: choose another path.")
+
+
 def write_atomic(path: str | os.PathLike[str], content: str | bytes) -> None:
     """Write the whole file or leave the old one untouched. Text is stored as UTF-8."""
     target = Path(path).expanduser()
@@ -43,3 +52,22 @@ def write_atomic(path: str | os.PathLike[str], content: str | bytes) -> None:
         raise InputError(
             f"Cannot write {target} ({error.strerror}): choose another path."
         ) from error
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    real = path.resolve()
+    lock = FileLock(real.parent / f".{real.name}.lock", timeout=0)  # freed when its holder dies
+    try:
+        real.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another run is writing {path}: wait for it, or stop it.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write {path} ({error.strerror}): choose another path.") from error
+    try:
+        yield
+    finally:
+        lock.release()

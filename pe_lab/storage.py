@@ -3,16 +3,18 @@
 import json
 import math
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pe_lab.errors import FormatError, InputError, first_line
+from pe_lab.errors import FormatError, InputError, PELabWarning, first_line
 from pe_lab.explanation import Explanation
 from pe_lab.trees.tree import Tree
 
 FORMAT = "pe_lab.explanation"
+ROW_ERROR = "pe_lab.row_error"
 VERSION = 1
 
 _SIMPLE_FIELDS: dict[str, Any] = {
@@ -48,19 +50,50 @@ def _with_nulls(values: Any) -> list[float | None]:
     return [float(value) if math.isfinite(value) else None for value in values]
 
 
-def load(path: str | os.PathLike[str]) -> Explanation:
-    """Read an explanation written by `Explanation.save` or `pe-lab explain --json`."""
+def _read(path: str | os.PathLike[str]) -> bytes:
     try:
-        content = Path(path).expanduser().read_bytes()
+        return Path(path).expanduser().read_bytes()
     except (OSError, TypeError, ValueError) as error:
         raise InputError(f"Cannot read {path} ({first_line(error)}): check the path.") from error
+
+
+def load_all(path: str | os.PathLike[str]) -> list[Explanation]:
+    """Read the results of `explain_file`. Each has its input's row in `details["row"]`.
+
+    Rows that could not be explained are left out, with a warning.
+    """
+    explanations, failed = [], []
+    for number, line in enumerate(_read(path).splitlines(), 1):
+        source = f"Line {number} of {path}"
+        if not line.strip():
+            continue
+        record = _parsed(line, source)
+        if isinstance(record, dict) and record.get("format") == ROW_ERROR:
+            failed.append(str(record.get("row")))
+            continue
+        explanations.append(from_record(record, source))
+        if "row" in record:
+            explanations[-1].details["row"] = record["row"]
+    if failed:
+        rows = ", ".join(failed[:10]) + ", …" * (len(failed) > 10)
+        warnings.warn(f"{path} has errors in place of rows {rows}.", PELabWarning, stacklevel=2)
+    elif not explanations:
+        raise FormatError(f"{path} is empty: explain the file again.")
+    return explanations
+
+
+def load(path: str | os.PathLike[str]) -> Explanation:
+    """Read an explanation written by `Explanation.save` or `pe-lab explain --json`."""
+    return from_record(_parsed(_read(path), str(path)), str(path))
+
+
+def _parsed(content: bytes, source: str) -> Any:
     try:
-        record = json.loads(content)
+        return json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise FormatError(
-            f"{path} is not valid JSON ({first_line(error)}): save the explanation again."
-        ) from error
-    return from_record(record, str(path))
+        several = getattr(error, "msg", "") == "Extra data"
+        remedy = "read several with pe_lab.load_all" if several else "save the explanation again"
+        raise FormatError(f"{source} is not valid JSON ({first_line(error)}): {remedy}.") from error
 
 
 def from_record(record: Any, source: str) -> Explanation:
@@ -85,6 +118,9 @@ def _rebuild(record: dict[str, Any]) -> Explanation:
     n = len(record["words"])
     if not n or not all(isinstance(word, str) for word in record["words"]):
         raise TypeError("words must be strings")
+    for name in ("truncated_from", "second_text_at"):
+        if not isinstance(record["details"].get(name, 0), int):
+            raise TypeError(f"{name} is not a whole number")
     tree = None if record["groups"] is None else Tree.from_groups(n, record["groups"])
     merges = n - 1 if tree else 0
     _numbers(record, "estimated", merges)

@@ -16,7 +16,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-NOT_QUICK = {"slow", "model", "lesson", "browser", "gpu"}
+NOT_QUICK = {"slow", "model", "lesson", "browser", "gpu", "large"}
 CORPUS = [
     "the plot is not bad at all . a good film , a great cast and a very dull story !",
     "it was an interesting but somewhat draggy movie ; i loved it and never hated this one",
@@ -33,6 +33,8 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("large") and not os.environ.get("PE_LAB_LARGE_MODELS"):
+        pytest.skip("downloads gigabytes: set PE_LAB_LARGE_MODELS=1")
     if item.get_closest_marker("gpu"):
         from pe_lab.models import choose_device
 
@@ -56,13 +58,29 @@ def byte_level_tokenizer(family):
     from tokenizers import ByteLevelBPETokenizer
     from transformers import GPT2Tokenizer, RobertaTokenizer
 
-    roberta = family == "roberta"
+    roberta = family in ("roberta", "bart")
     special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"] if roberta else ["<|endoftext|>"]
     trained = ByteLevelBPETokenizer()
     trained.train_from_iterator(CORPUS, 400, 1, show_progress=False, special_tokens=special)
     bpe = json.loads(trained.to_str())["model"]
     kind = RobertaTokenizer if roberta else GPT2Tokenizer
     return kind(vocab=bpe["vocab"], merges=[tuple(pair) for pair in bpe["merges"]])
+
+
+def sentencepiece_tokenizer():
+    from transformers import XLMRobertaTokenizer
+
+    words = " ".join(CORPUS).split()
+    pieces = dict.fromkeys(["<s>", "<pad>", "</s>", "<unk>", "<mask>"], 0.0)
+    pieces |= dict.fromkeys(["▁", *sorted(set("".join(words)))], -5.0)
+    pieces |= {f"▁{word}": -2.0 for word in words}
+    return XLMRobertaTokenizer(vocab=list(pieces.items()))
+
+
+def tokenizer_for(family):
+    if family in ("distilbert", "bert"):
+        return wordpiece_tokenizer()
+    return sentencepiece_tokenizer() if family == "xlm-roberta" else byte_level_tokenizer(family)
 
 
 @pytest.fixture(scope="session")
@@ -73,8 +91,7 @@ def make_tiny():
         import torch
         from transformers import AutoConfig, AutoModelForSequenceClassification
 
-        wordpiece = family in ("distilbert", "bert")
-        tokenizer = wordpiece_tokenizer() if wordpiece else byte_level_tokenizer(family)
+        tokenizer = tokenizer_for(family)
         inner = {"distilbert": "hidden_dim", "gpt2": "n_inner"}.get(family, "intermediate_size")
         options = {
             "vocab_size": len(tokenizer),
@@ -89,6 +106,9 @@ def make_tiny():
             "eos_token_id": tokenizer.eos_token_id,
             "id2label": {0: "NEGATIVE", 1: "POSITIVE"},
         }
+        if family == "bart":
+            options |= {"decoder_layers": 1, "decoder_attention_heads": 2, "init_std": 0.3}
+            options |= {"encoder_ffn_dim": 32, "decoder_ffn_dim": 32}
         torch.manual_seed(0)
         config = AutoConfig.for_model(family, **options | overrides)
         return AutoModelForSequenceClassification.from_config(config).eval(), tokenizer
@@ -108,3 +128,14 @@ def sst2():
     from pe_lab.models import load_classifier
 
     return load_classifier()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of the browser. Without one the test is skipped, except in CI."""
+    from jupyterlab_driver import find_chromium
+
+    if (path := find_chromium()) is None:
+        reason = "no Chromium on PATH: install it, or name a browser in PE_LAB_CHROMIUM"
+        (pytest.fail if os.environ.get("PE_LAB_REQUIRE_BROWSER") else pytest.skip)(reason)
+    return path

@@ -15,12 +15,21 @@ from pe_lab.errors import InputError, PELabError, check_choice
 from pe_lab.files import write_atomic
 from pe_lab.methods import NAMES
 
-_OWN_FLAGS = ("model", "method", "target", "device", "seed")
+_OWN_FLAGS = ("model", "method", "target", "device", "seed", "truncate")
+_FILE_FLAGS = ("column", "pair_column", "sheet", "encoding", "out", "summary")
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}: see `{self.prog} --help`.")
+
+
+def _add_file_flags(parser: argparse.ArgumentParser, required: bool) -> None:
+    add = parser.add_argument
+    add("--file", required=required, help="a CSV, TSV, JSONL, xlsx or plain text file of texts")
+    add("--column", metavar="NAME", help="the column of --file that holds the texts")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--encoding", metavar="NAME", help="of --file, if it is not UTF-8")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -40,9 +49,23 @@ def _parser() -> argparse.ArgumentParser:
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="a method's option")
     add("--json", action="store_true", help="print JSON that pe_lab.load reads")
     add("--html", metavar="FILE", help="also write the picture as a web page")
-    add("--file", help="a CSV, TSV, JSONL or plain text file of texts")
-    add("--column", metavar="NAME", help="the column of --file that holds the texts")
+    add("--pair", metavar="TEXT", help="the second text, for a model that reads two")
+    add("--truncate", action="store_true", help="cut a text that is past the model's limit")
+    _add_file_flags(explain, required=False)
+    add("--pair-column", metavar="NAME", help="the column that holds the second texts")
     add("--out", metavar="FILE", help="the JSONL file for the results of --file")
+    add("--summary", metavar="FILE", help="a .csv or .xlsx table of the groups that matter most")
+
+    probes = commands.add_parser("probes", help="train PE's probes for a model on your own texts")
+    probes.set_defaults(run=_train_probes)
+    add = probes.add_argument
+    add("--model", required=True, help="a hub name or a folder")
+    _add_file_flags(probes, required=True)
+    add("--texts", type=int, default=2000, help="how many to use, drawn at random (2000)")
+    add("--layer", type=int, help="for the syntax probe (default: the best on held-out parses)")
+    add("--device", default="auto", help="auto, cpu, cuda or mps")
+    add("--seed", type=int, default=0)
+    add("--out", metavar="FILE", help="default: the cache, where explain finds them")
 
     lessons = commands.add_parser("lessons", help="copy the lessons to a folder")
     lessons.set_defaults(run=_copy_lessons)
@@ -79,7 +102,7 @@ def _options(arguments: argparse.Namespace) -> dict[str, Any]:
     options = {name: getattr(arguments, name) for name in _OWN_FLAGS}
     for setting in arguments.set:
         name, equals, value = setting.partition("=")
-        if not equals or name in (*_OWN_FLAGS, "text"):
+        if not equals or name in (*_OWN_FLAGS, "text", "text_pair"):
             raise InputError(f"--set takes a method's option, as in decode=exact, not {setting!r}.")
         try:
             options[name] = json.loads("null" if value == "None" else value)
@@ -94,18 +117,30 @@ def _explain(arguments: argparse.Namespace) -> int:
     if (arguments.text is None) == (arguments.file is None):
         raise InputError("Give either a text or --file.")
     if arguments.file is not None:
-        if arguments.out is None or arguments.json or arguments.html:
-            raise InputError("--file needs --out FILE, and takes neither --json nor --html.")
-        from pe_lab.cli.many import explain_file
+        if arguments.out is None or arguments.json or arguments.html or arguments.pair:
+            raise InputError(
+                "--file needs --out FILE, and takes none of --json, --html and --pair."
+            )
+        from pe_lab.cli.files import explain_file
 
-        return explain_file(Path(arguments.file), arguments.column, Path(arguments.out), options)
-    if arguments.out or arguments.column:
-        raise InputError("--out and --column go with --file: for one text use --json or --html.")
-    explanation = pe_lab.explain(arguments.text, **options)
+        return explain_file(arguments, options)
+    for flag in _FILE_FLAGS:
+        if getattr(arguments, flag):
+            name = flag.replace("_", "-")
+            raise InputError(
+                f"--{name} goes with --file: for one text use --json, --html or --pair."
+            )
+    explanation = pe_lab.explain(arguments.text, text_pair=arguments.pair, **options)
     print(explanation.to_json() if arguments.json else explanation)
     if arguments.html:
         write_atomic(arguments.html, explanation.to_html())
     return 0
+
+
+def _train_probes(arguments: argparse.Namespace) -> int:
+    from pe_lab.cli.files import train_probes_on_file
+
+    return train_probes_on_file(arguments)
 
 
 def _copy_lessons(arguments: argparse.Namespace) -> int:

@@ -8,14 +8,17 @@ from pe_lab.data.sentiment_trees import (
     load_sentiment_trees,
     read_sentiment_trees,
 )
+from pe_lab.data.spreadsheet import save_table
 from pe_lab.data.texts import LabelledTexts, load_texts
 from pe_lab.data.treebank import Treebank, load_treebank, read_conllu
+from pe_lab.data.user_files import TextRow, read_texts
 
 __all__ = [
     "LabelledTexts",
     "Parse",
     "Phrase",
     "SentimentTree",
+    "TextRow",
     "Treebank",
     "fetch",
     "load_sentiment_trees",
@@ -25,4 +28,6 @@ __all__ = [
     "parse_all",
     "read_conllu",
     "read_sentiment_trees",
+    "read_texts",
+    "save_table",
 ]

@@ -16,7 +16,7 @@ from typing import Any
 
 from pe_lab.errors import FormatError, InputError, check_int, check_number, first_line
 from pe_lab.evaluation.metrics import top_count
-from pe_lab.files import write_atomic
+from pe_lab.files import sole_writer, write_atomic
 from pe_lab.trees.tree import Tree
 
 FORMAT = "pe_lab.results"
@@ -205,7 +205,7 @@ def open_results(
     digests: dict[int, str],
 ) -> Iterator[ResultsWriter]:
     """Start or resume a file, alone. Nothing is written unless all that it holds agrees."""
-    with _sole_writer(path):
+    with sole_writer(path):
         if not path.exists() or (path.is_file() and not path.stat().st_size):
             write_atomic(path, _line({"format": FORMAT, "version": VERSION, "settings": settings}))
         contents = read_contents(path)
@@ -233,25 +233,6 @@ def _change(stored: dict[str, Any], asked: dict[str, Any], unchecked: set[str]) 
         if stored.get(name) != asked.get(name):
             return f"{name} {stored.get(name)!r}, not {asked.get(name)!r}"
     return None
-
-
-@contextmanager
-def _sole_writer(path: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    real = path.resolve()
-    lock = FileLock(real.parent / f".{real.name}.lock", timeout=0)  # freed when its holder dies
-    try:
-        real.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"Another run is writing {path}: wait for it, or stop it.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write {path} ({error.strerror}): choose another path.") from error
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _line(entry: dict[str, Any]) -> bytes:

@@ -1,6 +1,5 @@
 """What makes two measurements comparable, in a form that a file can hold."""
 
-import hashlib
 import json
 import os
 import warnings
@@ -91,8 +90,4 @@ def _probes_digest(probes: Any, classifier: Classifier) -> str | None:
         return None
     if not isinstance(probes, Probes):
         probes = load_probes(probes)
-    digest = hashlib.sha256(repr((tuple(probes.layers), float(probes.semantic.c))).encode())
-    for probe in (probes.semantic, probes.syntax):
-        for _, tensor in sorted(probe.tensors().items()):
-            digest.update(tensor.detach().cpu().float().numpy().tobytes())
-    return digest.hexdigest()[:16]
+    return str(probes.digest)

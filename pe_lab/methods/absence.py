@@ -80,7 +80,9 @@ class Absence:
         seen = torch.tensor(kept[:, owners] | (owners < 0), device=classifier.device).long()
 
         def run(batch: list[int]) -> tuple[torch.Tensor, ...]:
-            return classifier.forward(input_ids=ids[batch], attention_mask=seen[batch]).unbind()
+            inputs = {"input_ids": ids[batch], "attention_mask": seen[batch]}
+            inputs |= classifier.segment_inputs(self._task.encoded, ids[batch])
+            return classifier.forward(**inputs).unbind()
 
         with classifier.evaluating(), torch.inference_mode():
             logits = classifier.batcher.map(run, [len(owners)] * len(kept), "Asking the model")

@@ -15,6 +15,7 @@ from pe_lab.models.decomposition import Decomposer
 def run(task: Task, *, percentile: float = 90, rounds: int | None = None) -> Attribution:
     """Scores at most 4n spans. Each counts as two calls, one for each part."""
     multi_label = task.require_transformer("acd").multi_label
+    task.announce_cost("acd", 8 * len(task.words))
 
     def score(spans: Sequence[Span]) -> NDArray[np.float64]:
         phrase = split_logits(task, spans)[0]
@@ -32,9 +33,12 @@ def split_logits(task: Task, spans: Sequence[Span]) -> NDArray[np.float64]:
     decomposer = Decomposer(classifier.model)
     owners, bounds = torch.tensor(task.encoded.owners), torch.tensor(spans)
     in_phrase = (bounds[:, :1] <= owners) & (owners < bounds[:, 1:])
+    segments = classifier.segment_inputs(
+        task.encoded, torch.tensor([ids], device=classifier.device)
+    )
 
     def run_batch(batch: list[int]) -> tuple[torch.Tensor, ...]:
-        return decomposer.logits(ids, in_phrase[batch]).unbind(1)
+        return decomposer.logits(ids, in_phrase[batch], **segments).unbind(1)
 
     with classifier.evaluating(), torch.inference_mode():
         outputs = classifier.batcher.map(run_batch, [2 * len(ids)] * len(spans), "Decomposing")

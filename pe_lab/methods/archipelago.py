@@ -25,6 +25,7 @@ def run(
 ) -> Attribution:
     """The `top_pairs` strongest pairs make the islands. Costs about n² calls."""
     check_length("archipelago", len(task.words), max_words)
+    task.announce_cost("archipelago", len(task.words) ** 2)
     return archipelago(Absence(task, removal).game("logit"), top_pairs=top_pairs)
 
 

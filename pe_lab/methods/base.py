@@ -1,5 +1,6 @@
 """What every method is given, and what it returns."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from pe_lab.errors import ModelError
+from pe_lab.errors import ModelError, PELabWarning
 from pe_lab.methods import NAMES, NEED_TRANSFORMER
 from pe_lab.models.classifier import Classifier, Removal, Scale, TextGame
 from pe_lab.models.transformer import TransformerClassifier
 from pe_lab.models.words import Encoded
 from pe_lab.trees.tree import Tree
+
+_TOKENS_IN_HALF_AN_HOUR = 2_000_000  # DistilBERT on two cores
+_GPU_GAIN = 30
 
 
 class Task:
@@ -54,6 +58,18 @@ class Task:
     def add_calls(self, count: int) -> None:
         """Count passes made on the model directly; a backward pass counts as two more."""
         self._game.add_calls(count)
+
+    def announce_cost(self, method: str, calls: int) -> None:
+        """Warn, before it starts, of work that takes a laptop about half an hour or more."""
+        on_gpu = getattr(getattr(self.classifier, "device", None), "type", "cpu") != "cpu"
+        tokens = len(self.encoded.ids)
+        if calls * tokens > _TOKENS_IN_HALF_AN_HOUR * (_GPU_GAIN if on_gpu else 1):
+            warnings.warn(
+                f"{method} is about to make some {calls:,} model calls of {tokens} tokens, which "
+                "can take hours: interrupt it and shorten the text, or use pe at its defaults.",
+                PELabWarning,
+                stacklevel=2,
+            )
 
     def require_transformer(self, method: str) -> TransformerClassifier:
         if not isinstance(self.classifier, TransformerClassifier):

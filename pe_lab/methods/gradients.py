@@ -171,10 +171,15 @@ class EmbeddedText:
         self.task.add_calls(len(points))
         mask = torch.ones(points.shape[:2], dtype=torch.long, device=points.device)
         embeddings = points.to(self._layer.weight.dtype)
+        segments = self.classifier.segment_inputs(self.task.encoded, self.ids.expand_as(mask))
         try:
-            logits = self.classifier.forward(inputs_embeds=embeddings, attention_mask=mask)
+            logits = self.classifier.forward(
+                inputs_embeds=embeddings, attention_mask=mask, **segments
+            )
         except (TypeError, ValueError, NotImplementedError) as error:
             raise self._unsuitable(f"it refuses input embeddings ({first_line(error)})") from error
+        if self.classifier.model.config.num_labels == 1:  # "not" the class has no logit of its own
+            logits = logits - logits.flip(1)
         return logits[:, self.task.target].to(points.dtype)
 
     def _unsuitable(self, reason: str) -> ModelError:

@@ -28,7 +28,7 @@ def run(
 ) -> Attribution:
     """`budget` is the most model calls to make; for `lazy` it is at most 5n + 20 unless given."""
     weights = Weights(alpha1, alpha2, beta1, beta2)
-    check_cost(len(task.words), decode, budget)
+    task.announce_cost("pe", check_cost(len(task.words), decode, budget))
     return Signals(task, "pe", weights, removal, probes).attribute(decode, weights, budget)
 
 

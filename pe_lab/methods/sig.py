@@ -28,6 +28,7 @@ def run(
     """
     check_flag("normalize", normalize)
     steps = check_int("steps", steps, 1)
+    task.announce_cost("sig", 3 * steps * len(task.words))
     text = EmbeddedText(task, "sig", baseline, prefer="mask", batch_size=batch_size)
     words = sorted(set(task.encoded.owners) - {-1})  # a word the tokenizer drops owns nothing
 

@@ -36,6 +36,7 @@ def run(
     radius = check_int("radius", radius)
     each = 2 * most_spans(n)
     budget = resolve_budget("soc", n, budget, default=DEFAULT_SAMPLES * each, least=each)
+    task.announce_cost("soc", budget)
     resampling = radius > 0 and n > 1
     samples = budget // each if resampling else 1
     filler = load_gap_filler(language_model, classifier.device) if resampling else None

@@ -2,6 +2,7 @@
 
 from pe_lab.models.classifier import Classifier, TextGame
 from pe_lab.models.device import choose_device
+from pe_lab.models.finetuning import fine_tune
 from pe_lab.models.function import FunctionClassifier
 from pe_lab.models.loading import DEFAULT_MODEL, load_classifier
 from pe_lab.models.transformer import States, TransformerClassifier
@@ -16,5 +17,6 @@ __all__ = [
     "TextGame",
     "TransformerClassifier",
     "choose_device",
+    "fine_tune",
     "load_classifier",
 ]

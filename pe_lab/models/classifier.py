@@ -29,6 +29,13 @@ class Classifier(ABC):
     @abstractmethod
     def encode(self, text: str) -> Encoded: ...
 
+    def encode_pair(self, first: str, second: str) -> Encoded:
+        raise InputError(f"{self.name} takes single texts: join the pair, or give its model.")
+
+    def shorten(self, texts: list[str]) -> list[str]:
+        """As many whole words from the start of each text as the model takes."""
+        return texts
+
     @abstractmethod
     def filler(self, removal: str) -> int:
         """The id that stands in for a token removed by `pad` or `mask`."""

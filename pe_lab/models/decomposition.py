@@ -119,10 +119,10 @@ class Decomposer:
         self._embeddings = base.embeddings
         self._heads = model.config.num_attention_heads
 
-    def logits(self, ids: Sequence[int], in_phrase: Tensor) -> Parts:
+    def logits(self, ids: Sequence[int], in_phrase: Tensor, **segments: Tensor) -> Parts:
         """(2, phrases, classes) from a (phrases, tokens) mask. The model must be in eval mode."""
         device = self._embeddings.word_embeddings.weight.device
-        embedded = self._embeddings(input_ids=torch.tensor([list(ids)], device=device))
+        embedded = self._embeddings(input_ids=torch.tensor([list(ids)], device=device), **segments)
         in_phrase = in_phrase.to(device)
         parts = embedded * torch.stack([in_phrase, ~in_phrase]).unsqueeze(-1)
         for block in self._blocks:

@@ -5,14 +5,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pe_lab.errors import ModelError, first_line
+from pe_lab.errors import ModelError, TooLongError, first_line
 from pe_lab.models.classifier import Classifier, Row
-from pe_lab.models.words import Encoded, Span, check_text, word_spans
+from pe_lab.models.words import Encoded, Span, check_text, whole_words, word_spans
 from pe_lab.progress import track
 
 _FILLER_IDS = {"pad": -1, "mask": -2}
 _FILLER_TEXT = {-1: "[PAD]", -2: "[MASK]"}
 _BATCH = 64
+_MOST_CHARACTERS = 30_000  # one call a word on a longer text is hours of work
 _SMALLEST_PROBABILITY = 1e-12  # keeps the log-odds of a certain class finite
 
 
@@ -30,9 +31,17 @@ class FunctionClassifier(Classifier):
         return tuple(f"LABEL_{k}" for k in range(classes))
 
     def encode(self, text: str) -> Encoded:
-        words = tuple(text[start:end] for start, end in word_spans(check_text(text)))
+        if len(check_text(text)) > _MOST_CHARACTERS:
+            raise TooLongError(
+                f"The text has {len(text):,} characters but a function is given at most "
+                f"{_MOST_CHARACTERS:,}: shorten it, or ask for truncation with truncate=True."
+            )
+        words = tuple(text[start:end] for start, end in word_spans(text))
         positions = tuple(range(len(words)))
         return Encoded(text, words, positions, positions)
+
+    def shorten(self, texts: list[str]) -> list[str]:
+        return [whole_words(text, _MOST_CHARACTERS) for text in texts]
 
     def filler(self, removal: str) -> int:
         return _FILLER_IDS[removal]

@@ -15,7 +15,7 @@ import torch
 from pe_lab.errors import ModelError, first_line
 from pe_lab.models.batching import Batcher
 from pe_lab.models.classifier import Row
-from pe_lab.models.loading import _quiet_transformers
+from pe_lab.models.loading import quiet_transformers
 
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilbert-base-uncased"
 _CONTEXT_TOKENS = 96  # a longer text is cropped to this many tokens around each gap
@@ -140,7 +140,7 @@ def _from_pretrained(name: str, device: torch.device, local: bool) -> GapFiller:
     from transformers import AutoModelForMaskedLM, AutoTokenizer
 
     source = {"local_files_only": local, "trust_remote_code": False}
-    with _quiet_transformers(bars=not local):
+    with quiet_transformers(bars=not local):
         model, report = AutoModelForMaskedLM.from_pretrained(
             name, use_safetensors=True, output_loading_info=True, **source
         )

@@ -60,17 +60,22 @@ def _on_device(network: Any, device: torch.device) -> Any:
     return network if there else copy.deepcopy(network).to(device)
 
 
-def _load(name: str, device: torch.device) -> TransformerClassifier:
+def load_network(name: str, **head: Any) -> tuple[Any, Any, list[str]]:
+    """A model with a classification head, its tokenizer, and the weights that it lacked."""
     try:
         # The cache first: it is quicker, and works in a room with no network.
-        network, tokenizer, missing = _from_pretrained(name, local=True)
+        return _from_pretrained(name, True, head)
     except Exception as error:
         if Path(name).exists():
             raise ModelError(
                 f"Cannot load a classifier from {name} ({first_line(error)}): give a folder that "
                 "holds a model and its tokenizer, both written with save_pretrained."
             ) from error
-        network, tokenizer, missing = _download(name)
+        return _download(name, head)
+
+
+def _load(name: str, device: torch.device) -> TransformerClassifier:
+    network, tokenizer, missing = load_network(name)
     if missing:
         raise ModelError(
             f"{name} is not a classifier: it has no trained weights for {min(missing)}. "
@@ -82,13 +87,13 @@ def _load(name: str, device: torch.device) -> TransformerClassifier:
 _load_once = lru_cache(maxsize=2)(_load)
 
 
-def _download(name: str) -> tuple[Any, Any, list[str]]:
+def _download(name: str, head: dict[str, Any]) -> tuple[Any, Any, list[str]]:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     try:
         # One request without retries, so that a wrong name or no network fails at once.
         get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=10)
-        return _from_pretrained(name, local=False)
+        return _from_pretrained(name, False, head)
     except Exception as error:
         raise ModelError(
             f"Unknown or unreachable model {name!r}: it is not a folder, is not cached and could "
@@ -97,23 +102,23 @@ def _download(name: str) -> tuple[Any, Any, list[str]]:
         ) from error
 
 
-def _from_pretrained(name: str, local: bool) -> tuple[Any, Any, list[str]]:
+def _from_pretrained(name: str, local: bool, head: dict[str, Any]) -> tuple[Any, Any, list[str]]:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     source = {"local_files_only": local, "trust_remote_code": False}
     # Weights made inside the caller's inference_mode() could never give gradients.
-    with _quiet_transformers(bars=not local), torch.inference_mode(False):
+    with quiet_transformers(bars=not local), torch.inference_mode(False):
         tokenizer = AutoTokenizer.from_pretrained(name, **source)
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise OSError("the tokenizer's files are missing")
         network, report = AutoModelForSequenceClassification.from_pretrained(
-            name, use_safetensors=True, output_loading_info=True, **source
+            name, use_safetensors=True, output_loading_info=True, **source, **head
         )
     return network, tokenizer, list(report["missing_keys"])
 
 
 @contextmanager
-def _quiet_transformers(bars: bool) -> Iterator[None]:
+def quiet_transformers(bars: bool = False) -> Iterator[None]:
     from transformers.utils import logging
 
     verbosity = logging.get_verbosity()

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,8 @@ import torch
 from pe_lab.errors import InputError, ModelError
 from pe_lab.models.batching import Batcher
 from pe_lab.models.classifier import Classifier, Row
-from pe_lab.models.words import Encoded, Span, check_text, join_shared, token_owners, word_spans
+from pe_lab.models.reader import Reader, segment_ids
+from pe_lab.models.words import Encoded
 
 # These heads read position 0 alone, so the last feed-forward block can skip every other position.
 # Each entry names the list of layers, and the module after which the positions no longer mix.
@@ -25,7 +25,6 @@ _FIRST_POSITION_HEADS = {
     "RobertaForSequenceClassification": ("encoder.layer", "attention.output.LayerNorm"),
     "XLMRobertaForSequenceClassification": ("encoder.layer", "attention.output.LayerNorm"),
 }
-_MOST_CHARACTERS_PER_TOKEN = 200  # beyond this a text is refused without tokenizing it
 _MODEL_IN_USE = threading.RLock()  # mode and hooks are state of the model, shared by threads
 
 
@@ -80,31 +79,28 @@ class TransformerClassifier(Classifier):
         return digest.hexdigest()[:16]
 
     def encode(self, text: str) -> Encoded:
-        ids, tokens = self._tokenize(check_text(text))
-        spans = join_shared(word_spans(text), tokens)
-        words = tuple(text[start:end] for start, end in spans)
-        return Encoded(text, words, ids, token_owners(spans, tokens))
+        return self._reader.encode(text)
+
+    def encode_pair(self, first: str, second: str) -> Encoded:
+        return self._reader.encode_pair(first, second)
 
     def encode_words(self, words: Sequence[str]) -> Encoded:
         """Encode a text whose word boundaries are given, as in a treebank."""
-        text = check_text(" ".join(words))
-        ids, tokens = self._tokenize(text)
-        ends = accumulate(len(word) + 1 for word in words)
-        spans = [(end - 1 - len(word), end - 1) for word, end in zip(words, ends, strict=True)]
-        return Encoded(text, tuple(words), ids, token_owners(spans, tokens))
+        return self._reader.encode_words(words)
 
-    def _tokenize(self, text: str) -> tuple[Row, list[Span | None]]:
-        limit = f"the model takes at most {self.max_length} tokens: shorten it or split it"
-        if len(text) > _MOST_CHARACTERS_PER_TOKEN * self.max_length:
-            raise InputError(f"The text has {len(text):,} characters but {limit}.")
-        with _MODEL_IN_USE:
-            pieces = self.tokenizer(text, return_offsets_mapping=True, verbose=False)
-        ids = tuple(pieces["input_ids"])
-        if len(ids) > self.max_length:
-            raise InputError(f"The text has {len(ids)} tokens but {limit}.")
-        # A [SEP] that the user typed belongs to the sequence; the tokenizer's own does not.
-        located = zip(pieces.sequence_ids(), pieces["offset_mapping"], strict=True)
-        return ids, [None if sequence is None else span for sequence, span in located]
+    def shorten(self, texts: list[str]) -> list[str]:
+        return self._reader.shorten(texts)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        has_segments = (getattr(self.model.config, "type_vocab_size", None) or 0) > 1
+        return Reader(self.tokenizer, self.max_length, has_segments)
+
+    def segment_inputs(self, encoded: Encoded, ids: torch.Tensor) -> dict[str, torch.Tensor]:
+        """What a model such as BERT needs beside these rows of a pair; else nothing."""
+        if not encoded.segments:
+            return {}
+        return {"token_type_ids": segment_ids(ids, self.tokenizer.sep_token_id)}
 
     def filler(self, removal: str) -> int:
         names = ["mask"] if removal == "mask" else ["pad", "unk", "eos"]
@@ -164,7 +160,15 @@ class TransformerClassifier(Classifier):
 
     def run_rows(self, encoded: Encoded, rows: Sequence[Row]) -> np.ndarray:
         def run(batch: list[int]) -> Sequence[torch.Tensor]:
-            return self.forward(**self._padded([rows[row] for row in batch])).unbind()
+            inputs = self._padded([rows[row] for row in batch])
+            inputs |= self.segment_inputs(encoded, inputs["input_ids"])
+            if ends_vary and len(batch) > 1:
+                return [logits for row in batch for logits in run([row])]
+            return self.forward(**inputs).unbind()
+
+        # BART refuses a batch whose rows hold unequal numbers of end tokens, as typed ones may.
+        end = self.tokenizer.eos_token_id
+        ends_vary = self.model.config.is_encoder_decoder and len({r.count(end) for r in rows}) > 1
 
         with self.evaluating(), torch.inference_mode():
             lengths = [max(len(row), 1) for row in rows]
@@ -191,22 +195,25 @@ class TransformerClassifier(Classifier):
 
         def run(batch: list[int]) -> list[tuple[torch.Tensor, ...]]:
             inputs = self._padded([texts[row].ids for row in batch])
+            if paired := [texts[row] for row in batch if texts[row].segments]:
+                inputs |= self.segment_inputs(paired[0], inputs["input_ids"])
             output = self.model(**inputs, output_hidden_states=True, return_dict=True)
             every = getattr(output, "hidden_states", None) or output.decoder_hidden_states
             if not all(-len(every) <= layer < len(every) for layer in layers):
                 raise InputError(f"The model has layers 0 to {len(every) - 1}, not {list(layers)}.")
-            hidden = torch.stack([every[layer] for layer in layers], dim=1).float().cpu()
-            logits = self._class_logits(output.logits).cpu()
+            hidden = torch.stack([every[layer] for layer in layers], dim=1).float()
+            logits = self._class_logits(output.logits)
             return [(*self._pool(texts[row], hidden[k]), logits[k]) for k, row in enumerate(batch)]
 
         with self.evaluating(), torch.no_grad():
             results = self.batcher.map(run, [len(text.ids) for text in texts], "Encoding")
         words, sentence, logits = zip(*results, strict=True)
-        return States(list(words), torch.stack(sentence), torch.stack(logits))
+        by_text = torch.cat(words, dim=1).cpu().split([len(text.words) for text in texts], dim=1)
+        return States(list(by_text), torch.stack(sentence).cpu(), torch.stack(logits).cpu())
 
     def _pool(self, text: Encoded, hidden: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """A word with no token, such as a control character, gets the zero vector."""
-        owned = (torch.arange(len(text.words))[:, None] == torch.tensor(text.owners)).float()
+        owned = (torch.arange(len(text.words))[:, None] == torch.tensor(text.owners)).to(hidden)
         words = owned / owned.sum(dim=1, keepdim=True).clamp(min=1) @ hidden[:, : len(text.ids)]
         return words, hidden[:, len(text.ids) - 1 if self._reads_last else 0].clone()
 

@@ -21,6 +21,7 @@ _WORD = regex.compile(
     r"|([.!?`'\-])\1+"
     r"|\X"
 )
+_LOOK_AHEAD = 3  # characters that show whether a word goes on, as in "isn't"
 _SENTENCE_ENDS = frozenset(".!?。！？؟।")
 
 
@@ -29,12 +30,16 @@ class Encoded:
     """A text as the reader sees it (`words`) and as the model does (`ids`).
 
     `owners[t]` is the position of the word that token t belongs to, or -1 for a special token.
+    A pair's `text` has a line break between its two parts.
     """
 
     text: str
     words: tuple[str, ...]
     ids: tuple[int, ...]
     owners: tuple[int, ...]
+    second: int | None = None  # in a pair, the position of the second text's first word
+    segments: bool = False  # whether the model is told which text of the pair a token is in
+    cut_from: int | None = None  # the characters that the text had before it was truncated
 
 
 def check_text(text: object) -> str:
@@ -59,6 +64,12 @@ def word_spans(text: str) -> list[Span]:
         for chunk in re.finditer(r"\S+", text)
         for word in _WORD.finditer(chunk.group())
     ]
+
+
+def whole_words(text: str, length: int) -> str:
+    """The text up to the end of the last word that lies within its first `length` characters."""
+    ends = [end for _, end in word_spans(text[: length + _LOOK_AHEAD]) if end <= length]
+    return text[: ends[-1]] if ends else ""
 
 
 def sentence_numbers(words: Sequence[str]) -> list[int]:

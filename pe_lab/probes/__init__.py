@@ -3,7 +3,7 @@
 from pe_lab.probes.metrics import SyntaxScores, decode_tree, score_next_word, score_syntax
 from pe_lab.probes.pair import Probes, WordPoints, find_probes, load_probes
 from pe_lab.probes.probe import Training
-from pe_lab.probes.recipe import train_probes
+from pe_lab.probes.recipe import parse_sentences, train_probes
 from pe_lab.probes.semantic import SemanticProbe, train_semantic
 from pe_lab.probes.states import HiddenStates, encode
 from pe_lab.probes.syntax import SyntaxProbe, train_syntax
@@ -20,6 +20,7 @@ __all__ = [
     "encode",
     "find_probes",
     "load_probes",
+    "parse_sentences",
     "score_next_word",
     "score_syntax",
     "train_probes",

@@ -39,8 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser = argparse.ArgumentParser(
         prog="python -m pe_lab.probes",
-        description="Train or score PE's probes. For texts of your own, call "
-        "pe_lab.probes.train_probes(model, texts).save() in Python.",
+        description="Train or score PE's probes. For texts of your own, use `pe-lab probes`.",
     )
     commands = parser.add_subparsers(required=True)
     train = commands.add_parser("train", parents=[shared], help="train both probes and their twins")

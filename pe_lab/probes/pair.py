@@ -1,5 +1,6 @@
 """A semantic and a syntax probe, tied to the model they were trained on, and their file."""
 
+import hashlib
 import json
 import os
 from dataclasses import dataclass, field
@@ -26,6 +27,8 @@ from pe_lab.probes.states import require_transformer
 from pe_lab.probes.syntax import SyntaxProbe
 
 SHIPPED = Path(__file__).parent / "shipped"
+
+TRAIN_COMMAND = "`pe-lab probes --model MODEL --file YOUR_TEXTS.csv`"
 
 _KIND = "pe_lab.probes"
 _VERSION = 1
@@ -68,13 +71,22 @@ class Probes:
     def geometry(self) -> Geometry:
         return self.semantic.geometry
 
+    @property
+    def digest(self) -> str:
+        """A hash of the probes' own weights."""
+        digest = hashlib.sha256(repr((tuple(self.layers), float(self.semantic.c))).encode())
+        for probe in (self.semantic, self.syntax):
+            for _, tensor in sorted(probe.tensors().items()):
+                digest.update(tensor.detach().cpu().float().numpy().tobytes())
+        return digest.hexdigest()[:16]
+
     def check(self, model: Any) -> None:
         """Refuse any model but the one these probes were trained on, whatever it is called."""
         classifier = require_transformer(model)
         if classifier.fingerprint != self.fingerprint:
             raise ModelError(
                 f"These probes were trained on {self.model}, and {classifier.name} has other "
-                "weights: train its own with `python -m pe_lab.probes train --model NAME`."
+                f"weights: train its own with {TRAIN_COMMAND}."
             )
 
     def embed(self, word_states: Tensor) -> WordPoints:
@@ -138,7 +150,7 @@ def load_probes(path: str | os.PathLike[str]) -> Probes:
     except (OSError, safetensors.SafetensorError, LookupError, TypeError, ValueError) as error:
         raise FormatError(
             f"{path} is damaged or is not a probe file ({first_line(error)}): delete it, or make "
-            "it again with `python -m pe_lab.probes train`."
+            f"it again with {TRAIN_COMMAND}."
         ) from error
 
 

@@ -2,14 +2,17 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import torch
 
-from pe_lab.data import LabelledTexts, Parse, load_treebank
+from pe_lab.data import LabelledTexts, Parse, load_treebank, parse_all
 from pe_lab.errors import InputError, PELabWarning, check_int
 from pe_lab.models import TransformerClassifier
+from pe_lab.models.words import check_text, sentence_numbers, word_spans
 from pe_lab.probes.metrics import SyntaxScores, score_syntax
 from pe_lab.probes.pair import Probes
 from pe_lab.probes.probe import RIM, Geometry, Probe, curvature
@@ -22,6 +25,7 @@ TREEBANK_SENTENCES = 6000
 
 _SEARCH_TRAIN, _SEARCH_DEV = 1500, 750  # sentences for comparing layers
 _LONGEST_SENTENCE = 50
+_LONGEST_TEXT = 100_000  # characters searched for sentences
 _CROWDED = 0.05  # share of the points at the rim that earns a warning
 
 
@@ -70,8 +74,9 @@ def train_probes(
     hidden = encode(classifier, [texts[i] for i in kept], last)
     answers = hidden.logits.argmax(1) if targets is None else [targets[i] for i in kept]
     classes = len(classifier.labels)
-    semantic = train_semantic(hidden.sentences(), answers, classes=classes, **common).probe
-    _warn_if_crowded(semantic, hidden.sentences())
+    pooled = hidden.sentences().to(classifier.device)
+    semantic = train_semantic(pooled, answers, classes=classes, **common).probe
+    _warn_if_crowded(semantic, pooled)
 
     settings: dict[str, Any] = {"texts": len(kept), "parses": len(sentences), "seed": int(seed)}
     if syntax_layer is None:
@@ -79,7 +84,7 @@ def train_probes(
         dev = treebank_dev() if parses is None else sentences[cut:]
         syntax_layer, scores = choose_syntax_layer(classifier, sentences[:cut], dev, **common)
         settings["dev_by_layer"] = [score._asdict() for score in scores]
-    words = encode(classifier, sentences, syntax_layer).words()
+    words = encode(classifier, sentences, syntax_layer).words(device=classifier.device)
     syntax = train_syntax(words, sentences, **common).probe
     name, fingerprint = classifier.name, classifier.fingerprint
     return Probes(
@@ -98,10 +103,28 @@ def choose_syntax_layer(
     seen, unseen = encode(classifier, train, layers), encode(classifier, dev, layers)
     scores = []
     for layer in track(layers, "Comparing layers"):
-        probe = train_syntax(seen.words(layer), train, **options).probe
+        probe = train_syntax(seen.words(layer, classifier.device), train, **options).probe
         scores.append(score_syntax(probe, unseen.words(layer), dev))
     merit = [sum(v for v in (s.uuas, s.depth_spearman) if not math.isnan(v)) for s in scores]
     return merit.index(max(merit)), scores
+
+
+def parse_sentences(texts: Iterable[str], most: int = TREEBANK_SENTENCES) -> list[Parse]:
+    """spaCy's parses of the first `most` distinct sentences of English texts, for `parses=`."""
+    if isinstance(texts, str):
+        raise InputError("parse_sentences takes a list of texts: put a single one in a list.")
+    sentences: dict[str, None] = {}
+    for text in texts:
+        if len(sentences) >= check_int("most", most, 1):
+            break
+        spans = word_spans(check_text(text)[:_LONGEST_TEXT])
+        numbers = sentence_numbers([text[start:end] for start, end in spans])
+        for _, group in groupby(zip(numbers, spans, strict=False), key=itemgetter(0)):
+            if 2 <= len(words := [span for _, span in group]) <= _LONGEST_SENTENCE:
+                sentences[text[words[0][0] : words[-1][1]]] = None
+    if not sentences:
+        raise InputError(f"No sentence has 2 to {_LONGEST_SENTENCE} words: give other texts.")
+    return parse_all(list(sentences)[:most])
 
 
 def treebank_sentences(size: int) -> list[Parse]:

@@ -46,9 +46,9 @@ class HiddenStates:
         """(texts, width) at the position that the head reads, which is [CLS] in BERT."""
         return self._joined(layer, "sentences")
 
-    def words(self, layer: int | None = None) -> list[Tensor]:
+    def words(self, layer: int | None = None, device: Any = "cpu") -> list[Tensor]:
         """One (words, width) tensor per text. A word's state is the mean of its tokens'."""
-        return list(self._joined(layer, "words").split(self._lengths))
+        return list(self._joined(layer, "words").to(device).split(self._lengths))
 
     def _joined(self, layer: int | None, part: str) -> Tensor:
         if layer is None and len(self.layers) == 1:

@@ -1,7 +1,8 @@
 """The picture of an explanation: words in reading order, and groups level by level.
 
 A text that fits is laid across the page, with its groups in rows below. A longer one runs down
-the page, one word a line, with its groups in columns to the right.
+the page, one word a line, with its groups in columns to the right. A long text is shown
+whole above a tree in which each unimportant group is folded into one line.
 """
 
 from itertools import accumulate
@@ -9,6 +10,7 @@ from itertools import accumulate
 from pe_lab.explanation import Explanation, Group
 from pe_lab.trees.tree import Tree
 from pe_lab.viz.drawing import Box, Drawing, Line, Text, text_width
+from pe_lab.viz.folding import FOLD_ABOVE, open_merges
 from pe_lab.viz.scores import ScoreColours, format_score
 from pe_lab.viz.style import GRID, INK, MUTED
 from pe_lab.viz.terminal import headline
@@ -19,22 +21,27 @@ _TOP = 38
 _GAP = 3
 _EDGE = "#8c959f"
 _LONGEST_WORD = 28
+_LONGEST_PHRASE = 54
 
 
-def draw_explanation(e: Explanation) -> Drawing:
+def draw_explanation(e: Explanation, fold: bool = True) -> Drawing:
     colours = ScoreColours(e)
-    levels = _levels(e.tree) if e.tree else []
+    folded = fold and e.tree is not None and len(e.words) > FOLD_ABOVE
     widths = [max(text_width(_clipped(word), 13) + 12, 46) for word in e.words]
     drawing = Drawing(0, 0, f"{headline(e)}: {' '.join(e.words)}")
     if sum(widths) + _GAP * len(widths) + 2 * _MARGIN <= _WIDEST:
-        right, bottom = _across(drawing, e, levels, colours, widths)
+        right, bottom = _across(drawing, e, _levels(e.tree) if e.tree else [], colours, widths)
     elif e.tree is None:
         right, bottom = _wrapped(drawing, e, colours, widths)
+    elif folded:
+        top = _paragraph(drawing, e, colours) + 14
+        right, bottom = _down(drawing, e, open_merges(e), colours, top)
+        right = max(right, _WIDEST - _MARGIN)
     else:
-        right, bottom = _down(drawing, e, levels, colours, max(widths))
+        right, bottom = _down(drawing, e, set(range(len(e.groups))), colours, _TOP)
     drawing.add(Text(_MARGIN, 18, headline(e), 13, align="left", bold=True))
     colours.add_legend(drawing, _MARGIN, bottom + 12)
-    key = _key(e)
+    key = _key(e, folded)
     drawing.add(Text(_MARGIN, bottom + 55, key, 11, MUTED, "left"))
     least = max(1.13 * text_width(headline(e), 13), colours.legend_width, text_width(key, 11))
     drawing.width = max(right, _MARGIN + least) + _MARGIN
@@ -42,11 +49,12 @@ def draw_explanation(e: Explanation) -> Drawing:
     return drawing
 
 
-def _key(e: Explanation) -> str:
+def _key(e: Explanation, folded: bool) -> str:
     notes = {
         "#1 is the first merge": bool(e.groups),
         "dashes join the parts of one group": any(len(_runs(g)) > 1 for g in e.groups),
         "≈ is an estimate": any(e.estimated),
+        "▸ is a folded group": folded,
     }
     return "; ".join(note for note, needed in notes.items() if needed)
 
@@ -71,8 +79,8 @@ def _runs(positions: tuple[int, ...]) -> list[tuple[int, int]]:
     return list(zip(firsts, (p for p in positions if p + 1 not in members), strict=True))
 
 
-def _clipped(word: str) -> str:
-    return word if len(word) <= _LONGEST_WORD else word[: _LONGEST_WORD - 1] + "…"
+def _clipped(word: str, most: int = _LONGEST_WORD) -> str:
+    return word if len(word) <= most else word[: most - 1] + "…"
 
 
 def _tip(node: Group) -> str:
@@ -131,25 +139,58 @@ def _wrapped(
     return _WIDEST - _MARGIN, y + 34
 
 
+def _paragraph(drawing: Drawing, e: Explanation, colours: ScoreColours) -> float:
+    """The whole text in running lines, each word on its colour. Returns where it ends."""
+    x, y = float(_MARGIN), _TOP
+    for word in e.nodes()[: len(e.words)]:
+        width = text_width(_clipped(word.text), 12) + 5
+        if x + width > _WIDEST - _MARGIN:
+            x, y = _MARGIN, y + 19
+        drawing.add(
+            Box(x, y, width, 17, colours(word.score), radius=2, tip=_tip(word)),
+            Text(x + width / 2, y + 8.5, _clipped(word.text), 12),
+        )
+        x += width + 1
+    return y + 17
+
+
+def _shown(e: Explanation, opened: set[int]) -> tuple[list[Group], Tree]:
+    """The lines of a picture in reading order, and the tree of the open merges over them."""
+    assert e.tree
+    n, nodes, order = e.tree.n, e.nodes(), sorted(opened)
+    parts = {node for merge in order for node in e.tree.merges[merge]} or {0}
+    lines = sorted(parts - {n + merge for merge in order}, key=lambda k: nodes[k].positions)
+    renumbered = {node: k for k, node in enumerate([*lines, *(n + merge for merge in order)])}
+    merges = [[renumbered[node] for node in e.tree.merges[merge]] for merge in order]
+    return [nodes[line] for line in lines], Tree(len(lines), merges)
+
+
+def _line_label(line: Group) -> str:
+    folded = len(line.positions) > 1
+    return f"▸ {_clipped(line.text, _LONGEST_PHRASE)}" if folded else _clipped(line.text)
+
+
 def _down(
-    drawing: Drawing, e: Explanation, levels: list[int], colours: ScoreColours, widest: float
+    drawing: Drawing, e: Explanation, opened: set[int], colours: ScoreColours, first: float
 ) -> tuple[float, float]:
-    row, n, depth = 21, len(e.words), max(levels, default=1)
-    start = _MARGIN + widest + 48
+    lines, tree = _shown(e, opened)
+    levels, groups = _levels(tree), e.nodes()[len(e.words) :]
+    row, n, depth = 21, len(lines), max(levels, default=1)
+    start = _MARGIN + max(34, *(text_width(_line_label(line), 13) for line in lines)) + 60
     column = min(max((_WIDEST - _MARGIN - start) / depth, 19), 78)
     right = start + column * depth
-    nodes = e.nodes()
-    for position, word in enumerate(nodes[:n]):
-        y = _TOP + row * position
+    for position, line in enumerate(lines):
+        y = first + row * position
         drawing.add(
             Line([(start, y + 9), (right, y + 9)], GRID),
-            Box(_MARGIN, y, start - _MARGIN, row - _GAP, colours(word.score), INK, tip=_tip(word)),
-            Text(_MARGIN + 6, y + 9, _clipped(word.text), align="left"),
-            Text(start - 5, y + 9, format_score(word.score), 10, align="right"),
+            Box(_MARGIN, y, start - _MARGIN, row - _GAP, colours(line.score), INK, tip=_tip(line)),
+            Text(_MARGIN + 6, y + 9, _line_label(line), align="left"),
+            Text(start - 5, y + 9, format_score(line.score, line.estimated), 10, align="right"),
         )
-    for number, (group, level) in enumerate(zip(nodes[n:], levels, strict=True), 1):
+    for merge, covered, level in zip(sorted(opened), tree.groups, levels, strict=True):
+        number, group = merge + 1, groups[merge]
         x, width = start + column * (level - 1) + 4, column - 4
-        spans = [(_TOP + row * a, _TOP + row * (b + 1) - _GAP) for a, b in _runs(group.positions)]
+        spans = [(first + row * a, first + row * (b + 1) - _GAP) for a, b in _runs(covered)]
         if len(spans) > 1:
             middle = x + width / 2
             drawing.add(
@@ -161,11 +202,16 @@ def _down(
             )
         score = format_score(group.score, group.estimated)
         _label_column(drawing, x + width / 2, width, spans, f"#{number}", score)
-    return right, _TOP + row * n - _GAP
+    return right, first + row * n - _GAP
 
 
 def _label_column(
-    drawing: Drawing, x: float, width: float, spans: list[tuple[int, int]], number: str, score: str
+    drawing: Drawing,
+    x: float,
+    width: float,
+    spans: list[tuple[float, float]],
+    number: str,
+    score: str,
 ) -> None:
     """As much of a group's label as fits: on one line, on two, turned, or only its number."""
     top, bottom = max(spans, key=lambda span: span[1] - span[0])

@@ -11,7 +11,10 @@ _LONGEST_PHRASE = 72
 def headline(e: Explanation) -> str:
     probability = "> 0.9999" if e.probability > 0.9999 else f"= {e.probability:.4f}"
     other = "" if e.label == e.prediction else f" (the model predicts {e.prediction})"
-    return f"{e.label}, p {probability}{other} · {e.method}, {e.model_calls:,} model calls"
+    line = f"{e.label}, p {probability}{other} · {e.method}, {e.model_calls:,} model calls"
+    if e.truncated:
+        line += f" · truncated to {len(e.text):,} of {e.details['truncated_from']:,} characters"
+    return line
 
 
 def describe(e: Explanation) -> str:

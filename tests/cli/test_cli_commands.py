@@ -6,6 +6,7 @@ import pytest
 
 import pe_lab
 from pe_lab.cli import main
+from pe_lab.probes import find_probes
 
 
 @pytest.fixture(scope="module")
@@ -54,17 +55,17 @@ def test_a_bad_row_loses_no_other_and_a_stopped_run_resumes(model, tmp_path, mon
     command = ["explain", "--file", str(source), "--out", str(out), "--method", "loo", *model]
     explain, asked = pe_lab.Explainer.__call__, []
 
-    def interrupted_once(self, text):
+    def interrupted_once(self, text, **options):
         asked.append(text)
-        if len(asked) == 3:
+        if len(asked) == 2:
             raise KeyboardInterrupt
-        return explain(self, text)
+        return explain(self, text, **options)
 
     monkeypatch.setattr(pe_lab.Explainer, "__call__", interrupted_once)
     assert main(command) == 130
     assert not out.exists()
     assert main(command) == 1
-    assert asked == ["good film", "", "dull plot", "dull plot", "great cast"]
+    assert asked == ["good film", "dull plot", "dull plot", "great cast"]
     records = [json.loads(line) for line in out.read_text().splitlines()]
     assert [(r["row"], r.get("text")) for r in records] == [
         (2, "good film"),
@@ -73,7 +74,7 @@ def test_a_bad_row_loses_no_other_and_a_stopped_run_resumes(model, tmp_path, mon
         (5, "great cast"),
     ]
     assert "row 3: The text is empty" in capsys.readouterr().err
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.jsonl"]
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["in.csv", "out.jsonl"]
 
 
 def test_lessons_are_copied_without_overwriting_a_students_work(tmp_path):
@@ -92,3 +93,28 @@ def test_the_readme_sentence_prints_a_tree():
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("POSITIVE")
     assert "#10 Even in moments" in done.stdout
+
+
+def test_pairs_truncation_and_a_summary_from_a_file(model, tmp_path):
+    source, out, table = (tmp_path / name for name in ("in.csv", "out.jsonl", "groups.csv"))
+    source.write_text(f"text,claim\n=1+1 is bad,dull plot\n{'good ' * 200},a film\n")
+    flags = ["--pair-column", "claim", "--truncate", "--summary", str(table), "--method", "loo"]
+    assert main(["explain", "--file", str(source), "--out", str(out), *flags, *model]) == 0
+    short, long = pe_lab.load_all(out)
+    assert (short.words[-2:], short.truncated, long.truncated) == (["dull", "plot"], False, True)
+    assert ",'=," in table.read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_the_command_that_the_warning_names_trains_probes(model, tmp_path, monkeypatch, capsys):
+    pytest.importorskip("en_core_web_sm", reason="run: python -m spacy download en_core_web_sm")
+    monkeypatch.setenv("PE_LAB_CACHE", str(tmp_path / "cache"))
+    lines = [f"the plot is {'very ' * k}dull. i loved {k} of it!" for k in range(12)]
+    (tmp_path / "mine.txt").write_text("\n".join(lines))
+    assert main(["probes", *model, "--file", str(tmp_path / "mine.txt")]) == 0
+    probes = find_probes(model[1])
+    assert (probes.settings["texts"], probes.settings["parses"]) == (12, 24)
+    capsys.readouterr()
+    assert main(["explain", "a good film", "--json", *model]) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["details"]["disks"] and printed.err == ""

@@ -145,6 +145,7 @@ def test_a_damaged_or_newer_file_is_refused(explainer, tmp_path, change, cause):
     ("imported", "unwanted"),
     [
         ("pe_lab, pe_lab.cli", "torch"),
+        ("pe_lab, pe_lab.cli", "transformers"),
         ("pe_lab.geometry, pe_lab.games, pe_lab.trees", "transformers"),
         ("pe_lab.methods.pe", "spacy"),
     ],

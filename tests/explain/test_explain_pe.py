@@ -93,7 +93,8 @@ def test_without_probes_pe_says_so_once(make_tiny):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         first, _ = explainer([TEXT, "a good film"])
-    assert sum("no probes" in str(warning.message) for warning in caught) == 1
+    [notice] = [str(w.message) for w in caught if "no probes" in str(w.message)]
+    assert "`pe-lab probes --model" in notice
     with pytest.raises(InputError, match="no disks"):
         first.plot_disks()
 

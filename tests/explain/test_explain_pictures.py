@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import linkage
 
 import pe_lab
 from pe_lab.trees.tree import Tree
-from pe_lab.viz.drawing import Box, Line
+from pe_lab.viz.drawing import Box, Line, Text
 from pe_lab.viz.explanation import draw_explanation
 from pe_lab.viz.style import literal, new_figure, png_bytes
 
@@ -34,7 +34,7 @@ def made_up(n, method="average"):
     )
 
 
-@pytest.mark.parametrize("n", [1, 2, 5, 13, 40])
+@pytest.mark.parametrize("n", [1, 2, 5, 13, 40, 200])
 def test_boxes_never_overlap_and_every_gap_is_bridged(n):
     e = made_up(n)
     drawing = draw_explanation(e)
@@ -44,11 +44,23 @@ def test_boxes_never_overlap_and_every_gap_is_bridged(n):
         assert beside or a.y + a.height <= b.y or b.y + b.height <= a.y
     assert all(b.x + b.width < drawing.width and b.y + b.height < drawing.height for b in boxes)
     dashes = sum(isinstance(shape, Line) and shape.dashed for shape in drawing.shapes)
-    assert dashes == sum(group[-1] - group[0] >= len(group) for group in e.groups)
+    assert n > 40 or dashes == sum(group[-1] - group[0] >= len(group) for group in e.groups)
+
+
+def test_a_long_text_folds_all_but_the_way_to_what_matters():
+    e = made_up(200)
+    e.words[77], e.scores[77] = "superb", 50.0
+    folded, whole = draw_explanation(e), draw_explanation(e, fold=False)
+    labels = [shape.text for shape in folded.shapes if isinstance(shape, Text)]
+    assert labels.count("superb") == 2  # in the running text, and on a line of its own
+    assert 10 < sum(label.startswith("▸") for label in labels) < 32
+    assert folded.height < 1100 < 4000 < whole.height
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("n", "flat"), [(5, False), (13, False), (40, False), (40, True)])
+@pytest.mark.parametrize(
+    ("n", "flat"), [(5, False), (13, False), (40, False), (40, True), (90, False)]
+)
 def test_rendered_labels_neither_collide_nor_leave_the_figure(n, flat):
     e = made_up(n, "single")
     figure = (replace(e, tree=None, group_scores=[], estimated=[]) if flat else e).plot()

@@ -66,7 +66,7 @@ def test_a_word_that_covers_for_the_first_leader_comes_second():
     assert Drops(game).singles.argmin() in (1, 5)  # where leave-one-out puts it
 
 
-@pytest.mark.parametrize("n", [1, 2, 10, 33, 70, pytest.param(400, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("n", [1, 2, 10, 33, 90, pytest.param(400, marks=pytest.mark.slow)])
 def test_calls_stay_linear_and_every_unmarked_group_is_measured(n):
     text, classify = tangled(n)
     e = pe_lab.explain(text, classify, probes=None)
@@ -74,7 +74,7 @@ def test_calls_stay_linear_and_every_unmarked_group_is_measured(n):
     game = pe_lab.Explainer(classify).classifier.game(text)
     true = np.isclose(e.group_scores, game.drops(e.groups))
     assert (true | np.array(e.estimated, bool)).all()
-    assert any(e.estimated) == (n >= 70)
+    assert any(e.estimated) == (n >= 90)
     assert not any(e.estimated[-20:])
 
 

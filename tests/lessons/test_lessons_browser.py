@@ -1,8 +1,8 @@
 """Lessons in real JupyterLab: a reader types, slides and drags, and the picture follows."""
 
-import os
 from pathlib import Path
 
+import nbformat
 import pytest
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
@@ -11,12 +11,9 @@ pytestmark = pytest.mark.browser
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    from jupyterlab_driver import find_chromium, open_lab
+def lab(chromium, tmp_path_factory):
+    from jupyterlab_driver import open_lab
 
-    if find_chromium() is None:
-        reason = "no Chromium on PATH: install it, or name a browser in PE_LAB_CHROMIUM"
-        (pytest.fail if os.environ.get("PE_LAB_REQUIRE_BROWSER") else pytest.skip)(reason)
     with open_lab(tmp_path_factory.mktemp("lab")) as lab:
         yield lab
 
@@ -77,4 +74,46 @@ def test_moving_a_slider_redraws_tree_and_disks(lab):
     expect(picture).not_to_have_text(before)
     assert picture.locator("svg").count() == 2
     assert panel.get_by_role("alert").count() == 0
+    assert lab.errors() == []
+
+
+def run_code(lab, folder, code):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    cells = [nbformat.v4.new_code_cell(code)]
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}),
+        folder / "code.ipynb",
+    )
+    lab.run_lesson(folder / "code.ipynb")
+
+
+def test_the_browser_steps_through_a_file_and_long_work_shows_a_bar(lab, tmp_path):
+    code = """
+import os, pe_lab
+from pe_lab.progress import track
+from pe_lab.widgets.browser import ExplanationBrowser
+
+def model(texts):
+    return [[0.2, 0.8] if "good" in text else [0.7, 0.3] for text in texts]
+
+open("few.txt", "w").write("a good film\\n<b>dull</b> for $5 or $6\\nso good")
+pe_lab.explain_file("few.txt", "few.jsonl", model, probes=None)
+display(ExplanationBrowser("few.jsonl"))
+
+os.environ["PE_LAB_PROGRESS"] = "1"
+unfinished = iter(track(range(99), "Long work"))
+for _ in range(3):
+    next(unfinished), __import__("time").sleep(1.2)
+"""
+    run_code(lab, tmp_path, code)
+    expect(lab.page.locator(".jupyter-widgets.widget-hprogress")).to_be_visible()
+    panel = lab.page.locator(".pe-lab-panel")
+    picture = panel.locator(".pe-lab-picture")
+    expect(picture).to_contain_text("Text 1 of 3")
+    panel.get_by_role("button", name="Next").click()
+    expect(picture).to_contain_text("dull")
+    assert picture.locator("b, mjx-container").count() == 0
+    panel.locator("input[type=text]").fill("GOOD")
+    panel.locator("input[type=text]").press("Enter")
+    expect(picture).to_contain_text("Text 1 of 2")
     assert lab.errors() == []

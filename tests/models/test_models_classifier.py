@@ -29,7 +29,7 @@ def assert_batched_equals_single(classifier, text, removal):
 
 
 @pytest.mark.parametrize("removal", ["del", "pad"])
-@pytest.mark.parametrize("family", ["distilbert", "bert", "roberta", "gpt2"])
+@pytest.mark.parametrize("family", ["distilbert", "bert", "roberta", "gpt2", "xlm-roberta", "bart"])
 def test_batched_values_equal_the_plain_model_one_row_at_a_time(make_tiny, family, removal):
     assert_batched_equals_single(load_classifier(make_tiny(family)), TEXT, removal)
 

@@ -6,7 +6,7 @@ from pe_lab.errors import InputError
 from pe_lab.models import load_classifier
 from pe_lab.models.words import word_spans
 
-FAMILIES = ["distilbert", "roberta", "gpt2"]
+FAMILIES = ["distilbert", "roberta", "gpt2", "xlm-roberta"]
 AWKWARD = [
     "Unbelievably overwrought, it isn't Almodóvar's best.",
     "Loved it 😍👍🏽 10/10",

@@ -14,6 +14,7 @@ from pe_lab.errors import InputError, ModelError, PELabWarning
 from pe_lab.methods.base import Task
 from pe_lab.models import Classifier, TransformerClassifier
 from pe_lab.probes import Probes, find_probes, load_probes
+from pe_lab.probes.pair import TRAIN_COMMAND
 
 _ALREADY_TOLD: WeakSet[Classifier] = WeakSet()
 
@@ -36,15 +37,16 @@ def place_words(task: Task, probes: Any) -> Balls | None:
     states = classifier.states([task.encoded], chosen.layers).words[0]
     task.add_calls(1)
     with torch.no_grad():
-        points = chosen.embed(states)
-    semantic = torch.cat([points.semantic, points.prototypes]).detach().cpu().double()
-    syntax = points.syntax.cpu().double()
+        points = chosen.embed(states.to(classifier.device))
+    wide = torch.float32 if classifier.device.type == "mps" else torch.float64
+    semantic = torch.cat([points.semantic, points.prototypes]).detach().to(wide)
+    syntax = points.syntax.to(wide)
     n, c = len(syntax), points.c
     in_semantic = _distances(semantic, c)
     in_syntax = _distances(torch.cat([syntax, torch.zeros_like(syntax[:1])]), c)
     disks = None
     if c:  # the Euclidean twins have no disk
-        flat = [(geometry.to_disk(p, c=c).numpy() * c**0.5).round(4) for p in (semantic, syntax)]
+        flat = [_on_disk(points, c) for points in (semantic, syntax)]
         disks = {
             "semantic": flat[0][:n],
             "prototypes": flat[0][n:],
@@ -61,7 +63,12 @@ def place_words(task: Task, probes: Any) -> Balls | None:
 
 
 def _distances(points: torch.Tensor, c: float) -> np.ndarray:
-    return (geometry.pairwise_distance(points, c=c) if c else torch.cdist(points, points)).numpy()
+    matrix = geometry.pairwise_distance(points, c=c) if c else torch.cdist(points, points)
+    return matrix.cpu().double().numpy()
+
+
+def _on_disk(points: torch.Tensor, c: float) -> np.ndarray:
+    return (geometry.to_disk(points.cpu().double(), c=c).numpy() * c**0.5).round(4)
 
 
 def _choose_probes(classifier: Classifier, probes: Any) -> Probes | None:
@@ -86,5 +93,5 @@ def _choose_probes(classifier: Classifier, probes: Any) -> Probes | None:
 def _no_probes(classifier: Classifier) -> str:
     notice = f"There are no probes for {classifier.name}, so PE runs without its hyperbolic terms."
     if isinstance(classifier, TransformerClassifier):
-        notice += " `python -m pe_lab.probes train --model NAME` trains them."
+        notice += f" {TRAIN_COMMAND} trains them."
     return notice + " probes=None silences this."

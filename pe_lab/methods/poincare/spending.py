@@ -8,6 +8,7 @@ from pe_lab.methods.poincare.decoders import Decoder
 
 # Quadratic decoders pass this near 140 words, where a CPU would take hours.
 _MOST_CALLS_UNASKED = 20_000
+_MOST_WORDS_UNASKED = 1000  # the queue's own work grows as n³
 # A row costs time in proportion to its length, so a long text's tree gets fewer of them.
 _TREE_WORDS = 8000
 _LEAST_TREE_ROWS = 56
@@ -35,8 +36,8 @@ def plan(n: int, decode: Decoder, budget: int | None, refine: bool) -> Plan:
     return Plan(False, spare)
 
 
-def check_cost(n: int, decode: Decoder, budget: int | None) -> None:
-    """Refuse, before the work starts, a budget that cannot be kept or an unreasonable cost."""
+def check_cost(n: int, decode: Decoder, budget: int | None) -> int:
+    """The calls to expect. Refuses a budget that cannot be kept, or an unreasonable cost."""
     if budget is not None:
         check_int("budget", budget, 1)
     needed = _needed(n, decode)
@@ -46,6 +47,12 @@ def check_cost(n: int, decode: Decoder, budget: int | None) -> None:
     if budget is not None and needed > budget:
         remedy = "raise it" if decode == "lazy" else "raise it or use decode='lazy'"
         raise InputError(f"{cost}, more than budget={budget}: {remedy}.")
+    if budget is None and n > _MOST_WORDS_UNASKED:
+        raise CostError(
+            f"A tree of {n:,} words needs minutes of bookkeeping and {default_budget(n):,} model "
+            f"calls: split the text, or allow it with budget={default_budget(n)}."
+        )
+    return needed if decode != "lazy" else min(budget or default_budget(n), n * n + n + 4)
 
 
 def _basic(n: int) -> int:

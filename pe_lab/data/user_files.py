@@ -1,0 +1,195 @@
+"""Reading texts from a user's CSV, TSV, JSONL, xlsx or plain text file."""
+
+import json
+import os
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+from pe_lab.data.cells import Cells, decode, delimited_rows, numbered_lines, sheets
+from pe_lab.errors import InputError, PELabWarning
+
+_USUAL_COLUMNS = ("text", "sentence", "review")
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 20  # a title and notes may come first
+_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".txt", "")
+
+_Wanted = dict[str, str | None]  # a field of TextRow, and the name of its column
+
+
+class TextRow(NamedTuple):
+    number: int  # the line or the sheet's row on which it starts, counted from 1
+    text: str
+    problem: str = ""  # why the row cannot be used, if it cannot
+    label: str | None = None
+    text_pair: str | None = None
+
+
+def read_texts(
+    path: str | os.PathLike[str],
+    column: str | None = None,
+    *,
+    label_column: str | None = None,
+    pair_column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> list[TextRow]:
+    """Every row that is not empty. One that cannot be read has a `problem`, and no text.
+
+    `column` defaults to the one called text, sentence or review, in any letter case.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not {type(path).__name__}.")
+    path, extras = Path(path), {"label": label_column, "text_pair": pair_column}
+    wanted = {"text": column} | {field: name for field, name in extras.items() if name is not None}
+    try:
+        rows = _read(path, wanted, sheet, encoding)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if not rows:
+        raise InputError(f"{path} holds no texts: check the file.")
+    return rows
+
+
+def _read(path: Path, wanted: _Wanted, sheet: str | None, encoding: str | None) -> list[TextRow]:
+    suffix = path.suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise InputError(
+            f"cannot read {suffix} files: save it as .csv, .tsv, .jsonl, .xlsx or .txt."
+        )
+    try:
+        content = path.expanduser().read_bytes()
+    except OSError as error:
+        raise InputError(f"{error.strerror}: check the path.") from error
+    if suffix in (".xlsx", ".xlsm"):
+        return _workbook(sheets(content), wanted, sheet)
+    if sheet is not None:
+        raise InputError("only a workbook has sheets: leave out --sheet.")
+    text = decode(content, encoding, path.name)
+    if suffix in (".jsonl", ".ndjson"):
+        return [_json_row(number, line, wanted) for number, line in numbered_lines(text)]
+    if suffix in (".csv", ".tsv") or wanted != {"text": None}:
+        return _delimited(text, wanted, "\t" + _SEPARATORS if suffix == ".tsv" else _SEPARATORS)
+    return _plain(text)
+
+
+def _plain(content: str) -> list[TextRow]:
+    lines = numbered_lines(content)
+    names = lines[0][1].split("\t") if lines else []
+    if len(names) > 1 and _find(names, None) is not None:  # Excel saves "Unicode text" like this
+        return _delimited(content, {"text": None}, "\t")
+    return [TextRow(number, line) for number, line in lines]
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.replace("_", " ").split()).casefold()
+
+
+def _find(names: list[str], column: str | None) -> int | None:
+    folded = list(map(_folded, names))
+    for wanted in _USUAL_COLUMNS if column is None else [_folded(str(column))]:
+        if folded.count(wanted) > 1:
+            raise InputError(f"two columns are called {wanted!r}: rename one.")
+        if wanted in folded:
+            return folded.index(wanted)
+    return None
+
+
+def _missing(column: str | None, names: list[str]) -> str:
+    wanted = " or ".join(_USUAL_COLUMNS) if column is None else repr(column)
+    return f"no column called {wanted} in {', '.join(names)[:120]!r}: name one with --column."
+
+
+def _places(names: list[str], wanted: _Wanted) -> dict[str, int]:
+    places = {}
+    for field, column in wanted.items():
+        if (index := _find(names, column)) is None:
+            raise InputError(_missing(column, names))
+        places[field] = index
+    usual = [name for name in names if _folded(name) in _USUAL_COLUMNS]
+    if wanted["text"] is None and len(usual) > 1:
+        chosen = names[places["text"]]
+        notice = f"Of the columns {', '.join(usual)}, {chosen} was read: name one with --column."
+        warnings.warn(notice, PELabWarning, stacklevel=1)
+    return places
+
+
+def _json_row(number: int, line: str, wanted: _Wanted) -> TextRow:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return TextRow(number, "", "This line is not JSON: write one object a line.")
+    record = value if isinstance(value, dict) else {wanted["text"] or "text": value}
+    try:
+        fields = {f: list(record.values())[k] for f, k in _places(list(record), wanted).items()}
+    except InputError as error:
+        return TextRow(number, "", f"In this line, {error}")
+    if isinstance(fields.get("label"), int | float):
+        fields["label"] = str(fields["label"])
+    for field, found in fields.items():
+        if not isinstance(found, str):
+            return TextRow(number, "", f"Its {field} is not a string: put it in quotes.")
+    return _checked(number, fields)
+
+
+def _checked(number: int, fields: dict[str, str]) -> TextRow:
+    for field, value in fields.items():
+        if not value.strip():
+            return TextRow(number, "", f"The {field} is empty: fill it in, or delete the row.")
+    label = fields["label"].strip() if "label" in fields else None
+    return TextRow(number, fields["text"], "", label, fields.get("text_pair"))
+
+
+def _header(rows: list[Cells], column: str | None) -> Cells | None:
+    """The fullest early row with our column in it, since a title may be that one word."""
+    found = [row for row in rows[:_HEADER_WITHIN] if _find(row.cells, column) is not None]
+    return max(found, key=lambda row: sum(bool(c.strip()) for c in row.cells), default=None)
+
+
+def _delimited(content: str, wanted: _Wanted, separators: str) -> list[TextRow]:
+    early = numbered_lines(content)[:_HEADER_WITHIN]
+    headers = []
+    for separator in separators:
+        rows = [
+            row._replace(number=number)
+            for number, line in early
+            for row in delimited_rows(line[:10_000], separator)
+        ]
+        if header := _header(rows, wanted["text"]):
+            headers.append((header, separator))
+    if not headers:
+        raise InputError(_missing(wanted["text"], [line for _, line in early[:1]]))
+    header, separator = max(headers, key=lambda found: len(found[0].cells))
+    return _table(header, delimited_rows(content, separator, after=header.number), wanted)
+
+
+def _workbook(book: dict[str, list[Cells]], wanted: _Wanted, sheet: str | None) -> list[TextRow]:
+    if sheet is not None:
+        chosen = {name: rows for name, rows in book.items() if _folded(name) == _folded(sheet)}
+        if not chosen:
+            raise InputError(f"there is no sheet {sheet!r}: choose from {', '.join(book)}.")
+        book = chosen
+    headers = {name: h for name, rows in book.items() if (h := _header(rows, wanted["text"]))}
+    if len(headers) > 1:
+        raise InputError(f"the sheets {', '.join(headers)} all hold texts: choose with --sheet.")
+    if not headers:
+        first_rows = [cell for rows in book.values() for row in rows[:1] for cell in row.cells]
+        raise InputError(_missing(wanted["text"], first_rows))
+    [(name, header)] = headers.items()
+    body = [row for row in book[name] if row.number > header.number]
+    width = max(len(row.cells) for row in book[name])  # a sheet's cells cannot slip sideways
+    return _table(header._replace(cells=header.cells + [""] * width), body, wanted)
+
+
+def _table(header: Cells, body: list[Cells], wanted: _Wanted) -> list[TextRow]:
+    places, width, rows = _places(header.cells, wanted), len(header.cells), []
+    for row in body:
+        problem = row.problem or next(filter(None, map(row.faults.get, places.values())), "")
+        if not problem and any(cell.strip() for cell in row.cells[width:]):
+            problem = f"It has {len(row.cells)} cells and the header {width}: quote its text."
+        if problem:
+            rows.append(TextRow(row.number, "", problem))
+        elif row.cells != header.cells or width == 1:  # joined files repeat their header
+            cells = row.cells + [""] * width
+            rows.append(_checked(row.number, {field: cells[k] for field, k in places.items()}))
+    return rows

@@ -1,0 +1,110 @@
+"""A file of texts: explaining it, reading the results, summing them up and browsing them."""
+
+import json
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import pe_lab
+from pe_lab.data import save_table
+from pe_lab.errors import FormatError, InputError, PELabWarning
+from pe_lab.viz.style import png_bytes
+from pe_lab.viz.summary import plot_summary
+from pe_lab.widgets.browser import ExplanationBrowser
+
+TEXTS = ["a Free ticket today", "dull plot", "so free ticket", "$x_1^ $ free seat"]
+
+
+def shortcut(texts):
+    held = [{"free", "ticket"} <= set(text.lower().split()) for text in texts]
+    p = expit(6 * np.array(held) - 2)
+    return np.column_stack([1 - p, p])
+
+
+@pytest.fixture(scope="module")
+def explanations():
+    return pe_lab.Explainer(shortcut, probes=None)(TEXTS)
+
+
+def test_a_file_gives_the_results_of_its_texts_and_names_a_bad_row(explanations, tmp_path):
+    source, out = tmp_path / "in.csv", tmp_path / "out.jsonl"
+    source.write_text("\n".join(["id,text", "0,", *(f"1,{text}" for text in TEXTS)]))
+    with pytest.warns(PELabWarning, match="row 2: The text is empty"):
+        found = pe_lab.explain_file(source, out, shortcut, probes=None)
+    with pytest.warns(PELabWarning, match="in place of rows 2"):
+        assert pe_lab.load_all(out) == found
+    assert [e.details.pop("row") for e in found] == [3, 4, 5, 6]
+    assert found == explanations
+    with pytest.raises(InputError, match="the input itself"):
+        pe_lab.explain_file(source, source, shortcut)
+    with pytest.raises(FormatError, match="load_all"):
+        pe_lab.load(out)
+
+
+def test_a_journal_cut_in_mid_line_resumes_only_for_the_same_options(tmp_path):
+    source, out, asked = tmp_path / "in.txt", tmp_path / "out.jsonl", []
+    source.write_text("\n".join(TEXTS))
+
+    def dies_once(texts):
+        asked.extend(text for text in texts if text in TEXTS)
+        if texts == [TEXTS[3]] and asked.count(TEXTS[3]) == 1:
+            raise KeyboardInterrupt
+        return shortcut(texts)
+
+    with pytest.raises(KeyboardInterrupt):
+        pe_lab.explain_file(source, out, dies_once, "loo")
+    [journal] = tmp_path.glob("*.partial")
+    journal.write_bytes(journal.read_bytes()[:-20])
+    resumed = pe_lab.explain_file(source, out, dies_once, "loo")
+    assert asked == TEXTS + TEXTS[2:]
+    assert resumed == pe_lab.explain_file(source, out, dies_once, "loo")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("{", "Line 2.*not valid JSON"), ({"version": 2}, "Line 2.*upgrade")]
+)
+def test_damaged_or_newer_results_are_refused(explanations, tmp_path, line, cause):
+    good = explanations[0].to_json()
+    bad = line if isinstance(line, str) else json.dumps(json.loads(good) | line)
+    (tmp_path / "r.jsonl").write_text(f"{good}\n{bad}\n")
+    with pytest.raises(FormatError, match=cause):
+        pe_lab.load_all(tmp_path / "r.jsonl")
+
+
+def test_the_summary_puts_the_shortcut_first(explanations):
+    summary = pe_lab.summarize(explanations)
+    assert summary.iloc[0].tolist() == pytest.approx(["LABEL_1", "free ticket", 2, 2, 6, 12])
+    assert set(summary.words) == {2, 3}
+    assert png_bytes(plot_summary(summary.assign(group="$x_1^$"))).startswith(b"\x89PNG")
+    flat = pe_lab.Explainer(shortcut, "loo")(TEXTS)
+    assert set(pe_lab.summarize(flat, min_words=1).group[:2]) == {"free", "ticket"}
+    for bad, cause in [(flat, "min_words=1"), (flat + explanations, "one method"), ([], "list")]:
+        with pytest.raises(InputError, match=cause):
+            pe_lab.summarize(bad)
+
+
+def test_text_never_becomes_a_formula_in_a_spreadsheet(tmp_path):
+    texts = ["=1+1 is bad", "@home", "-so-", "#N/A", "plain \x07"]
+    frame = pd.DataFrame({"text": texts, "score": -1.5})
+    save_table(frame, tmp_path / "t.xlsx")
+    cells = openpyxl.load_workbook(tmp_path / "t.xlsx").active["A"][1:]
+    assert [(cell.value, cell.data_type) for cell in cells[:4]] == [(t, "s") for t in texts[:4]]
+    save_table(frame, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text("utf-8-sig").splitlines()[1:4] == [
+        f"'{text},-1.5" for text in texts[:3]
+    ]
+
+
+def test_the_browser_steps_and_filters(explanations):
+    browser = ExplanationBrowser(explanations)
+    browser.previous.click()
+    browser.next.click()
+    assert "Text 2 of 4" in browser.picture.value and ">dull<" in browser.picture.value
+    browser.controls["holding"].value = "FREE"
+    browser.controls["label"].value = "LABEL_0"
+    assert "Text 1 of 1" in browser.picture.value and ">seat<" in browser.picture.value
+    browser.controls["holding"].value = "nowhere"
+    assert "No text fits" in browser.message.value
