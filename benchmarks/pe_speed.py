@@ -1,17 +1,10 @@
-"""PE beside SHAP's text explainer, batching, a slider and memory, in one run on SST test sentences.
-
-Everything after loading the model is timed. The contenders take turns on each sentence.
-"""
+"""What batching gains, and what a slider costs, in one run on SST test sentences."""
 
 import argparse
-import resource
-import sys
 import time
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
-import shap
 import torch
 
 import pe_lab
@@ -24,40 +17,6 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - start
-
-
-def tuned_shap(classifier: TransformerClassifier) -> Callable[[str], object]:
-    """Partition SHAP at its default 500 evaluations, on a batched function in log-odds."""
-
-    def log_odds(texts: np.ndarray) -> np.ndarray:
-        batch = classifier.tokenizer(
-            list(texts), padding=True, return_tensors="pt", return_token_type_ids=False
-        )
-        with torch.inference_mode():
-            logits = classifier.model(**batch).logits
-        return (logits[:, 1] - logits[:, 0]).numpy()
-
-    explainer = shap.Explainer(log_odds, shap.maskers.Text(classifier.tokenizer))
-    return lambda text: explainer([text], max_evals=500, batch_size=32, silent=True)
-
-
-def compare_methods(classifier: TransformerClassifier, texts: list[str]) -> pd.DataFrame:
-    contenders = {
-        "pe": pe_lab.Explainer(classifier, "pe"),
-        "pe_paper": pe_lab.Explainer(classifier, "pe_paper"),
-        "SHAP": tuned_shap(classifier),
-    }
-    for explain in contenders.values():
-        explain("a warm up")  # SHAP compiles on its first call
-    rows, records = [], []
-    hook = classifier.model.register_forward_hook(lambda _, __, out: rows.append(len(out.logits)))
-    for text in texts:
-        for name, explain in contenders.items():
-            rows.clear()
-            records.append({"method": name, "seconds": seconds(explain, text), "calls": sum(rows)})
-    hook.remove()
-    table = pd.DataFrame(records).groupby("method", sort=False).mean()
-    return table.assign(times_pe=table["seconds"] / table.loc["pe", "seconds"])
 
 
 COALITIONS = {
@@ -95,15 +54,10 @@ def main() -> None:
     print(
         f"{len(texts)} sentences, {words:.1f} words on average, {torch.get_num_threads()} threads"
     )
-    print(compare_methods(classifier, texts).round(2).to_string())
     for kind in COALITIONS:
         print(f"batched against singly, {kind}: {batching_gain(classifier, texts, kind):.2f}x")
     move, explain = slider_share(classifier)
     print(f"slider {move * 1000:.0f} ms, explain {explain * 1000:.0f} ms: {move / explain:.3f}")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
-    print(f"peak memory of the whole run: {peak / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -56,11 +56,15 @@ def clean(notebook: NotebookNode) -> None:
 
 
 def compress(encoded: str) -> str:
-    """The same pixels in fewer bytes, to keep a lesson small enough for GitHub to show."""
+    """The picture in 256 colours, to keep a lesson small enough for GitHub to show."""
     image = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGBA")
     opaque = image.getchannel("A").getextrema()[0] == 255
     packed = io.BytesIO()
-    (image.convert("RGB") if opaque else image).save(packed, "PNG", optimize=True)
+    if opaque:
+        image = image.convert("RGB").quantize(
+            method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
+        )
+    image.save(packed, "PNG", optimize=True)
     return min(encoded, base64.b64encode(packed.getvalue()).decode(), key=len)
 
 

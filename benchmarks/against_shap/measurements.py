@@ -71,11 +71,10 @@ def _contender(name: str) -> Scorer | pe_lab.Explainer:
 def race(text: str, name: str) -> Figures:
     warnings.simplefilter("ignore", pe_lab.PELabWarning)  # IG's completeness gap
     contender, meter, judge = _contender(name), _meter(), _classifier().game(text)
-    rows, inside, wall, cpu = meter.rows, meter.seconds, time.perf_counter(), time.process_time()
+    rows, inside, cpu = meter.rows, meter.seconds, time.process_time()
     result = contender(text, judge.target) if name in _SHAPS else contender(text)
     figures = {
         "cpu_seconds": time.process_time() - cpu,
-        "seconds": time.perf_counter() - wall,
         "model_seconds": meter.seconds - inside,
         "calls": meter.rows - rows if name in _SHAPS else result.model_calls,
         "words": judge.n,

@@ -176,7 +176,12 @@ def _down(
     lines, tree = _shown(e, opened)
     levels, groups = _levels(tree), e.nodes()[len(e.words) :]
     row, n, depth = 21, len(lines), max(levels, default=1)
-    start = _MARGIN + max(34, *(text_width(_line_label(line), 13) for line in lines)) + 60
+    start = (
+        _MARGIN
+        + max(34, *(text_width(_line_label(line), 13) for line in lines))
+        + 60
+        + 8 * any(line.estimated for line in lines)
+    )
     column = min(max((_WIDEST - _MARGIN - start) / depth, 19), 78)
     right = start + column * depth
     for position, line in enumerate(lines):

@@ -1,9 +1,9 @@
-"""The widgets and exercises of lessons 00 and 07."""
+"""The widgets and exercises of lessons 00, 07 and 11."""
 
 import pytest
 from matplotlib import pyplot
 
-from pe_lab.exercises import first, together
+from pe_lab.exercises import first, own_model, together
 from pe_lab.exercises.base import NOT_ATTEMPTED
 from pe_lab.methods.pe import measure
 from pe_lab.viz.style import new_figure
@@ -26,6 +26,15 @@ TEXT = "the plot is not bad at all"
         (first.gaps, lambda groups: [g for g in groups if g[-1] - g[0] > 1], "no gap"),
         pytest.param(first.kind_bad, "A bad film.", "NEGATIVE", marks=pytest.mark.model),
         pytest.param(first.kind_bad, "Not bad!", "another way", marks=pytest.mark.model),
+        (own_model.strongest_pair, lambda e: [e.words[p] for p in e.groups[0]], "score is -7"),
+        (own_model.strongest_pair, lambda e: e.groups[1], "words themselves"),
+        (
+            own_model.flip_rate,
+            lambda f, ts, p, y: f([f"{t} {p}" for t in ts]).count(y) / len(ts),
+            "already",
+        ),
+        (own_model.flip_rate, lambda f, ts, p, y: f([t + p for t in ts]).count(y), "after a space"),
+        (own_model.share_labelled, lambda ts, ys, ws, y: ys.count(y) / len(ys), "hold both"),
         (together.word_scores, lambda d, p, s, b1, b2: d + b1 * p + b2 * s, "subtract"),
         (together.synergy, lambda game, a, b: game.drops([a + b])[0], "joint drop"),
         (together.synergy, lambda game, a, b: abs(together.synergy.solution(game, a, b)), "sign"),
