@@ -86,6 +86,8 @@ def _parse(lines: list[str], separator: str, start: int, quoting: Any) -> list[C
         )
         try:
             for cells in reader:
+                if _swallows_next_row(cells, separator):
+                    raise csv.Error("a quotation runs on into the next row")
                 if any(cell.strip() for cell in cells):
                     rows.append(Cells(start + 1, cells))
                 start = first + reader.line_num
@@ -95,6 +97,13 @@ def _parse(lines: list[str], separator: str, start: int, quoting: Any) -> list[C
                 Cells(start, [], f"It cannot be read ({error}): check its quotation marks.")
             )
     return rows
+
+
+def _swallows_next_row(cells: list[str], separator: str) -> bool:
+    """A later stray quotation mark can close an open one. Only numbered rows give that away."""
+    if not cells or not cells[0].isdecimal() or len(cells[0]) > 18:
+        return False
+    return any(f"\n{int(cells[0]) + 1}{separator}" in cell for cell in cells)
 
 
 def sheets(content: bytes) -> dict[str, list[Cells]]:

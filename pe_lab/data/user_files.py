@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import warnings
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 from pe_lab.data.cells import Cells, decode, delimited_rows, numbered_lines, sheets
@@ -12,6 +14,7 @@ from pe_lab.errors import InputError, PELabWarning
 _USUAL_COLUMNS = ("text", "sentence", "review")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 20  # a title and notes may come first
+_HEADER_CHARACTERS = 100_000
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".txt", "")
 
 _Wanted = dict[str, str | None]  # a field of TextRow, and the name of its column
@@ -78,6 +81,11 @@ def _plain(content: str) -> list[TextRow]:
     names = lines[0][1].split("\t") if lines else []
     if len(names) > 1 and _find(names, None) is not None:  # Excel saves "Unicode text" like this
         return _delimited(content, {"text": None}, "\t")
+    if lines and any(_folded(name) in _USUAL_COLUMNS for name in re.split("[,;|]", names[0])):
+        notice = f"Every line is read as one text, even {lines[0][1][:60]!r}"
+        warnings.warn(
+            f"{notice}: if that is a header, name its --column.", PELabWarning, stacklevel=1
+        )
     return [TextRow(number, line) for number, line in lines]
 
 
@@ -125,7 +133,7 @@ def _json_row(number: int, line: str, wanted: _Wanted) -> TextRow:
     except InputError as error:
         return TextRow(number, "", f"In this line, {error}")
     if isinstance(fields.get("label"), int | float):
-        fields["label"] = str(fields["label"])
+        fields["label"] = str(fields["label"]).removesuffix(".0")
     for field, found in fields.items():
         if not isinstance(found, str):
             return TextRow(number, "", f"Its {field} is not a string: put it in quotes.")
@@ -141,26 +149,31 @@ def _checked(number: int, fields: dict[str, str]) -> TextRow:
 
 
 def _header(rows: list[Cells], column: str | None) -> Cells | None:
-    """The fullest early row with our column in it, since a title may be that one word."""
-    found = [row for row in rows[:_HEADER_WITHIN] if _find(row.cells, column) is not None]
-    return max(found, key=lambda row: sum(bool(c.strip()) for c in row.cells), default=None)
+    """The first early row that names our column, and is neither a title nor a row of data."""
+    early = rows[:_HEADER_WITHIN]
+    filled = [sum(bool(cell.strip()) for cell in row.cells) for row in early]
+    found = []
+    for k, row in enumerate(early):
+        # A title may fill two cells. More rows or fuller ones above are a table already.
+        above = sum(count >= max(filled[k], 2) for count in filled[:k])
+        numbered = any(cell.strip().isdigit() for cell in row.cells)
+        is_data = above > 1 or (above == 1 and (filled[k] > 2 or numbered))
+        if not is_data and _find(row.cells, column) is not None:
+            found.append(row)
+    # A title may be the column's name and nothing else.
+    return next(
+        (row for row in found if "".join(row.cells[1:]).strip()), found[0] if found else None
+    )
 
 
 def _delimited(content: str, wanted: _Wanted, separators: str) -> list[TextRow]:
-    early = numbered_lines(content)[:_HEADER_WITHIN]
-    headers = []
-    for separator in separators:
-        rows = [
-            row._replace(number=number)
-            for number, line in early
-            for row in delimited_rows(line[:10_000], separator)
-        ]
-        if header := _header(rows, wanted["text"]):
-            headers.append((header, separator))
-    if not headers:
-        raise InputError(_missing(wanted["text"], [line for _, line in early[:1]]))
-    header, separator = max(headers, key=lambda found: len(found[0].cells))
-    return _table(header, delimited_rows(content, separator, after=header.number), wanted)
+    start = content[:_HEADER_CHARACTERS]
+    found = {s: h for s in separators if (h := _header(delimited_rows(start, s), wanted["text"]))}
+    if not found:
+        raise InputError(_missing(wanted["text"], [line for _, line in numbered_lines(start)[:1]]))
+    separator = max(found, key=lambda s: len(found[s].cells))
+    header, *body = delimited_rows(content, separator, after=found[separator].number - 1)
+    return _table(header, body, wanted)
 
 
 def _workbook(book: dict[str, list[Cells]], wanted: _Wanted, sheet: str | None) -> list[TextRow]:
@@ -183,9 +196,11 @@ def _workbook(book: dict[str, list[Cells]], wanted: _Wanted, sheet: str | None) 
 
 def _table(header: Cells, body: list[Cells], wanted: _Wanted) -> list[TextRow]:
     places, width, rows = _places(header.cells, wanted), len(header.cells), []
+    # Every row may end in a separator; one row that is longer than the rest has slipped.
+    longest = max(width, mode(len(row.cells) for row in body or [header]))
     for row in body:
         problem = row.problem or next(filter(None, map(row.faults.get, places.values())), "")
-        if not problem and any(cell.strip() for cell in row.cells[width:]):
+        if not problem and (len(row.cells) > longest or "".join(row.cells[width:]).strip()):
             problem = f"It has {len(row.cells)} cells and the header {width}: quote its text."
         if problem:
             rows.append(TextRow(row.number, "", problem))

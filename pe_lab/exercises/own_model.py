@@ -96,7 +96,7 @@ def _check_share_labelled(answer: Callable[..., Any]) -> None:
     mistakes = {
         3 / 5: "compare whole words: 'bored indoors' holds neither.",
         2 / 3: "ignore letter case: 'Red old DOOR' holds both words.",
-        1 / 2: "a text needs both words, but they may stand apart and in any order.",
+        1 / 2: "count a text only if it holds both whole words, in any case, order or place.",
         3 / 7: "divide by the number of texts that hold both words.",
     }
     _judge_share(answer(list(rows), list(rows.values()), ("red", "door"), "UP"), 3 / 4, mistakes)

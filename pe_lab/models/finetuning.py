@@ -48,7 +48,7 @@ def fine_tune(
     """
     texts, targets, classes = _examples(texts, labels, classes)
     settings: dict[str, Any] = {
-        "base": Path(base).name,
+        "base": _named(Path(base).expanduser()),
         "classes": classes,
         "examples": len(texts),
         "data": hashlib.sha256(json.dumps([texts, targets]).encode()).hexdigest()[:16],
@@ -78,6 +78,13 @@ def fine_tune(
     classifier = load_classifier(folder, device)
     assert isinstance(classifier, TransformerClassifier)
     return classifier
+
+
+def _named(base: Path) -> str:
+    """Two folders may share a name, and a model that is passed on should not carry our paths."""
+    if not base.is_dir():
+        return base.as_posix()
+    return f"{base.name} ({hashlib.sha256(bytes(base.resolve())).hexdigest()[:8]})"
 
 
 def _examples(

@@ -113,3 +113,31 @@ def test_another_script_is_never_guessed(tmp_path, text, encoding):
     with pytest.raises(InputError, match="line 2 is not utf-8.*--encoding"):
         read(tmp_path, "a.csv", f"text\n{text}".encode(encoding))
     assert read_texts(tmp_path / "a.csv", encoding=encoding)[0].text == text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",text,source\n0,a,tweet\n1,b,review\n",
+        'id,"Rating\n(1-5)",text\n0,3,a\n1,4,b\n',
+        "Exported,today\nid,text\n0,a,\n1,b,\n",
+    ],
+)
+def test_the_header_is_found_where_it_is(tmp_path, content):
+    assert [row.text for row in read(tmp_path, "a.csv", content)] == ["a", "b"]
+
+
+def test_a_row_of_data_is_never_taken_for_the_header(tmp_path):
+    with pytest.raises(InputError, match="no column"):
+        read(tmp_path, "a.csv", "id,comment,type\nx,a,review\ny,b,tweet\n")
+
+
+@pytest.mark.parametrize("slipped", ['1,"Great,\n', "1,Good, but long,\n"])
+def test_a_row_that_slipped_is_a_bad_row(tmp_path, slipped):
+    rows = read(tmp_path, "a.csv", f'id,text,notes\n{slipped}2,awful,\n3,it is 12",\n')
+    assert [row.text for row in rows] == ["", "awful", 'it is 12"']
+
+
+def test_a_header_in_a_plain_text_file_earns_a_warning(tmp_path):
+    with pytest.warns(PELabWarning, match="--column"):
+        read(tmp_path, "a.txt", "text,label\ngood,1\n")
