@@ -33,7 +33,7 @@ def _examples(data: str, count: int, least: int = 1, most: int = 10**6) -> list[
 
 
 def all_jobs(tree_sentences: int, pipeline_sentences: int, merge_sentences: int) -> list[Job]:
-    """Contenders take turns on each text. The costly trees come last."""
+    """Contenders take turns on each text. The long reviews come last."""
     sentences = _examples("sst", 100)
     ((_, long),) = _examples("yelp", 1, 400, 430)
     ends = [end for _, end in word_spans(long)]
@@ -46,11 +46,11 @@ def all_jobs(tree_sentences: int, pipeline_sentences: int, merge_sentences: int)
         *(Job("planted", 30, str(budget)) for budget in BUDGETS),
         *each("merges", sentences[:merge_sentences], "pe"),
         *each("sentences", sentences, "pe", "shap", "loo", "ig"),
-        *each("reviews", _examples("yelp", 20, 150, 250), "pe", "shap"),
         *each("lengths", [(n, long[: ends[n - 1]]) for n in LENGTHS[::-1]], "pe"),
         *each("shapley", _examples("sst", 30, 3, 12), "pe"),
         *each("sentences", sentences[:pipeline_sentences], "shap_pipeline"),
         *each("sentences", sentences[:tree_sentences], "hedge", "he_loo"),
+        *each("reviews", _examples("yelp", 20, 150, 250), "pe", "shap"),
     ]
 
 
