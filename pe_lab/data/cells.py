@@ -33,8 +33,8 @@ def decode(content: bytes, encoding: str | None, name: str) -> str:
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}: try utf-8, cp1252 or gb18030.") from None
     except UnicodeError as error:
-        text = _as_western(content, name) if codec == "utf-8" and not encoding else None
-        if text is None:
+        text = _as_western(content, name) if codec == "utf-8" and not encoding else ""
+        if not text:
             line = content[: getattr(error, "start", 0)].count(b"\n") + 1
             raise InputError(
                 f"line {line} is not {codec}: save the file as UTF-8, or name its --encoding."
@@ -45,14 +45,14 @@ def decode(content: bytes, encoding: str | None, name: str) -> str:
     return re.sub("(?m)^\ufeff+", "", text).removesuffix("\x1a")
 
 
-def _as_western(content: bytes, name: str) -> Any:
-    """What Excel writes in western Europe; None for another script, or for damaged UTF-8."""
+def _as_western(content: bytes, name: str) -> str:
+    """What Excel writes in western Europe; empty for another script, or for damaged UTF-8."""
     if _ANY_WORD_BEYOND_ASCII.search(content) or not content.decode(errors="ignore").isascii():
-        return None
+        return ""
     try:
         text = content.decode("cp1252")
     except UnicodeError:
-        return None
+        return ""
     guess = f"{name} is not UTF-8 and was read as Windows-1252: check its accents"
     warnings.warn(f"{guess}, or name its encoding.", PELabWarning, stacklevel=2)
     return text

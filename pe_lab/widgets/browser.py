@@ -21,8 +21,9 @@ class ExplanationBrowser(Panel):
     """Takes a list of explanations, or the path of `explain_file`'s results. Needs no model."""
 
     def __init__(self, explanations: Iterable[Explanation] | str | os.PathLike[str]) -> None:
-        is_path = isinstance(explanations, str | os.PathLike)
-        self.explanations = load_all(explanations) if is_path else list(explanations)  # type: ignore[arg-type]
+        if isinstance(explanations, str | os.PathLike):
+            explanations = load_all(explanations)
+        self.explanations: list[Explanation] = list(explanations)
         if not self.explanations or not all(isinstance(e, Explanation) for e in self.explanations):
             raise InputError("There is nothing to browse: give a list of explanations.")
         self._place = ipywidgets.IntSlider(1, min=1, max=len(self.explanations), description="Text")

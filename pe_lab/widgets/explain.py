@@ -87,7 +87,7 @@ def weight_explorer(text: str, model: Any = None, *, probes: Any = "auto") -> Pa
 
 def queue_stepper(signals: Signals, **weights: float) -> Panel:
     """Algorithm 1's queue before each merge."""
-    queues = signals.queues(**weights)
+    queues = signals.queues(None, **weights)
     if not queues:
         raise InputError("One word has no queue: give a text of at least two.")
     step = ipywidgets.IntSlider(1, min=1, max=len(queues), description="Merge")
