@@ -35,5 +35,14 @@ check() (
 
 python -m pip wheel --quiet --no-deps --wheel-dir dist "$clone"
 check from-wheel dist/*.whl
-check from-git "git+file://${clone// /%20}"
+repository=$clone
+# pip cannot clone an unpacked archive, or a shallow clone.
+if [[ ! -e $clone/.git || $(git -C "$clone" rev-parse --is-shallow-repository) != false ]]; then
+    repository=$scratch/repository.git
+    git init --quiet --bare "$repository"
+    snapshot=(git -C "$clone" --git-dir="$repository" --work-tree=.)
+    "${snapshot[@]}" add pe_lab notebooks data pyproject.toml README.md LICENSE
+    "${snapshot[@]}" -c user.name=pe_lab -c user.email= commit --quiet --message Snapshot
+fi
+check from-git "git+file://${repository// /%20}"
 echo "Both installs work."

@@ -18,8 +18,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0 # pip cannot install from a shallow clone
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:

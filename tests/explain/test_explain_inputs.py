@@ -85,7 +85,9 @@ def test_bart_mnli_finds_the_two_words_that_contradict():
     premise, hypothesis = "The cafe was empty.", "The cafe was crowded."
     e = pe_lab.explain(premise, "facebook/bart-large-mnli", text_pair=hypothesis, probes=None)
     assert e.label == "contradiction"
-    assert {e.words[i] for i in np.argsort(e.scores)[-2:]} == {"empty", "crowded"}
+    assert {e.words[i] for i in np.argsort(e.details["drops"])[-2:]} == {"empty", "crowded"}
+    assert e.words[np.argmax(e.scores)] == "empty"
+    assert [e.words[i] for i in e.groups[0]] == ["empty", "crowded"]
 
 
 @pytest.mark.parametrize("family", ["distilbert", "gpt2", "xlm-roberta"])
