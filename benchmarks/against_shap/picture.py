@@ -18,8 +18,8 @@ def draw(records: Records) -> bytes:
     short = read_results(shipped_results("all_methods_sst.jsonl")).to_frame()
     short = short[~short.method.isin(["random", "pe_without_probes"])]
     panels = {
-        "100 SST sentences": frame(records, "sentences"),
-        "20 Yelp reviews of 150 to 250 words": frame(records, "reviews"),
+        "SST sentences": frame(records, "sentences"),
+        "Yelp reviews of 150 to 250 words": frame(records, "reviews"),
         "Every method, small budgets, 10 or 11 words": short.rename(columns={"method": "name"}),
     }
     figure, axes = new_figure(12, 4, ncols=3, width_ratios=[1, 0.85, 1.5])
