@@ -24,8 +24,7 @@ def run(
     max_words: int = MAX_WORDS,
 ) -> Attribution:
     """The `top_pairs` strongest pairs make the islands. Costs about n² calls."""
-    check_length("archipelago", len(task.words), max_words)
-    task.announce_cost("archipelago", len(task.words) ** 2)
+    check_length("archipelago", task, max_words)
     return archipelago(Absence(task, removal).game("logit"), top_pairs=top_pairs)
 
 

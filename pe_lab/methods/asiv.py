@@ -30,8 +30,7 @@ def run(
 
     The authors' removals are "hide" and "guess", which asks `language_model` to fill the gaps.
     """
-    check_length("asiv", len(task.words), max_words)
-    task.announce_cost("asiv", len(task.words) ** 2)
+    check_length("asiv", task, max_words)
     absence = Absence(task, removal, language_model)
     result = asiv(absence.game(scale), budget=budget, seed=task.seed)
     if removal == "guess":

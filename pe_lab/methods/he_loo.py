@@ -20,8 +20,7 @@ def run(
     max_words: int = MAX_WORDS,
 ) -> Attribution:
     """Groups need not be spans. Costs about n² calls."""
-    check_length("he_loo", len(task.words), max_words)
-    task.announce_cost("he_loo", len(task.words) ** 2)
+    check_length("he_loo", task, max_words)
     return he_loo(task.game(removal=removal, scale=scale), unit=DROP_UNITS[scale])
 
 

@@ -32,8 +32,7 @@ def run(
     max_words: int = MAX_WORDS,
 ) -> Attribution:
     """`window` spans on each side of a cut are its context. The authors' removal is "hide"."""
-    check_length("hedge", len(task.words), max_words)
-    task.announce_cost("hedge", len(task.words) ** 2)
+    check_length("hedge", task, max_words)
     absence = Absence(task, removal)
 
     def lead(kept: NDArray[np.bool_]) -> NDArray[np.float64]:

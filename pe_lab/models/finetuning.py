@@ -170,20 +170,22 @@ class _Trainer:
         self.autocast = torch.autocast("cuda" if on_cuda else "cpu", half, enabled=on_cuda)
         self.scaler = torch.amp.GradScaler(enabled=half == torch.float16)
 
-    def run(self, checkpoint: Path, every: float) -> list[float]:
+    def run(self, path: Path, every: float) -> list[float]:
         """The loss of each step."""
         batches = self._batches()
-        parts = self.network, self.optimiser, self.scaler
+        checkpoint = checkpoints.Checkpoint(
+            path, self.settings, self.network, self.optimiser, self.scaler
+        )
         losses = torch.zeros(len(batches), device=self.device)
-        first = checkpoints.restore(checkpoint, self.settings, *parts, losses)
+        first = checkpoint.restore(losses)
         saved = time.monotonic()
         for step in track(range(first, len(batches)), "Fine-tuning"):
             losses[step] = self._step(step, len(batches), batches[step])
             if time.monotonic() - saved >= every and step + 1 < len(batches):
-                checkpoints.save(checkpoint, self.settings, *parts, losses[: step + 1])
+                checkpoint.save(losses[: step + 1])
                 saved = time.monotonic()
         if not losses[-1].isfinite():
-            checkpoint.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
             raise ModelError("The training loss is no longer finite: lower learning_rate.")
         return [round(loss, 4) for loss in losses.tolist()]
 

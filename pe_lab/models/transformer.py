@@ -160,10 +160,10 @@ class TransformerClassifier(Classifier):
 
     def run_rows(self, encoded: Encoded, rows: Sequence[Row]) -> np.ndarray:
         def run(batch: list[int]) -> Sequence[torch.Tensor]:
-            inputs = self._padded([rows[row] for row in batch])
-            inputs |= self.segment_inputs(encoded, inputs["input_ids"])
             if ends_vary and len(batch) > 1:
                 return [logits for row in batch for logits in run([row])]
+            inputs = self._padded([rows[row] for row in batch])
+            inputs |= self.segment_inputs(encoded, inputs["input_ids"])
             return self.forward(**inputs).unbind()
 
         # BART refuses a batch whose rows hold unequal numbers of end tokens, as typed ones may.
