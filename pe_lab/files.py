@@ -19,10 +19,10 @@ def cache_dir() -> Path:
 
 
 def shipped_results(name: str) -> Path:
-    """A file of measurements that comes with pe_lab, whether installed or in a clone."""
+    """A file or folder of measurements that comes with pe_lab, whether installed or in a clone."""
     package = Path(__file__).parent
     for folder in (package / "results", package.parent / "data" / "results"):
-        if (folder / name).is_file():
+        if (folder / name).exists():
             return folder / name
     raise DataError(f"pe_lab has no results called {name}: check the name, or reinstall it.")
 

@@ -67,7 +67,18 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=int, default=0)
     add("--out", metavar="FILE", help="default: the cache, where explain finds them")
 
-    lessons = commands.add_parser("lessons", help="copy the lessons to a folder")
+    prepare = commands.add_parser("prepare", help="train a report's classifier and both probes")
+    prepare.set_defaults(run=_prepare)
+    prepare.add_argument("dataset", help="trec, rotten_tomatoes or yelp")
+    prepare.add_argument("--size", default="laptop", help="smoke, laptop (the default) or paper")
+    prepare.add_argument("--device", default="auto", help="auto, cpu, cuda or mps")
+
+    export = commands.add_parser("export", help="write a report that was run as one HTML file")
+    export.set_defaults(run=_export)
+    export.add_argument("notebook")
+    export.add_argument("--out", metavar="FILE", help="default: beside the notebook")
+
+    lessons = commands.add_parser("lessons", help="copy the lessons and reports to a folder")
     lessons.set_defaults(run=_copy_lessons)
     lessons.add_argument("folder", nargs="?", default="pe_lab_lessons", metavar="DIR")
     return parser
@@ -143,6 +154,24 @@ def _train_probes(arguments: argparse.Namespace) -> int:
     return train_probes_on_file(arguments)
 
 
+def _prepare(arguments: argparse.Namespace) -> int:
+    from pe_lab.reports.subject import prepare
+
+    subject = prepare(arguments.dataset, arguments.size, arguments.device)
+    print(
+        "{name}: accuracy {accuracy:.3f} on {scored:,} test texts.".format_map(subject.describe())
+    )
+    print(f"Probes: {subject.describe_probes(1)}.\nThe model is in {subject.model_folder}")
+    return 0
+
+
+def _export(arguments: argparse.Namespace) -> int:
+    from pe_lab.reports.export import export_html
+
+    print(f"Wrote {export_html(arguments.notebook, arguments.out)}")
+    return 0
+
+
 def _copy_lessons(arguments: argparse.Namespace) -> int:
     package = Path(pe_lab.__file__).parent
     source = (
@@ -155,6 +184,9 @@ def _copy_lessons(arguments: argparse.Namespace) -> int:
     new = [lesson for lesson in lessons if not (folder / lesson.name).exists()]
     for lesson in new:
         write_atomic(folder / lesson.name, lesson.read_bytes())
+    for report in source.glob("reports/*.ipynb"):
+        if not (copy := folder / "reports" / report.name).exists():
+            write_atomic(copy, report.read_bytes())
     kept = len(lessons) - len(new)
     print(f"Copied {len(new)} lessons to {folder}" + f", and kept your {kept}" * bool(kept) + ".")
     return 0

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from pe_lab.evaluation.metrics import log_odds, random_scores, sufficiency, top_
 from pe_lab.evaluation.records import FRACTION, Record, text_digest
 from pe_lab.methods import find_method
 from pe_lab.methods.base import Attribution, Task
-from pe_lab.models.classifier import Classifier, TextGame
+from pe_lab.models.classifier import Classifier, Row, TextGame
 from pe_lab.models.transformer import TransformerClassifier
 from pe_lab.models.words import Encoded
 
@@ -35,6 +35,12 @@ class Job:
     @property
     def digest(self) -> str:
         return text_digest(self.encoded.text, self.encoded.words)
+
+
+class Cost(NamedTuple):
+    calls: int
+    seconds: float
+    cpu_seconds: float
 
 
 class Evaluator:
@@ -70,37 +76,11 @@ class Evaluator:
                 f"{notice} (Shown once: see the `warned` column.)", PELabWarning, stacklevel=2
             )
 
-        scores, tree = np.asarray(attribution.scores, dtype=float), attribution.tree
-        kept = without_top(judge, scores, np.arange(top_count(judge.n, job.depth) + 1))
-        padded = judge.variant(removal="pad")
-        judge.logits_of(judge.rows(kept) + padded.rows(kept))  # one batch for both curves
-        group_scores: Any = attribution.group_scores if tree else []
-        if group_scores is None:
-            group_scores = [math.nan] * (judge.n - 1)
-        return Record(
-            example=job.example,
-            method=job.name,
-            seed=job.seed,
-            digest=job.digest,
-            target=judge.target,
-            scores=_shortened(scores),
-            merges=[list(merge) for merge in tree.merges] if tree else None,
-            group_scores=[s if math.isfinite(s) else None for s in _shortened(group_scores)],
-            del_curve=_shortened(judge.value(kept)),
-            pad_curve=_shortened(padded.value(kept)),
-            sufficiency=round(sufficiency(judge, scores, fraction=FRACTION), 6),
-            log_odds=round(log_odds(judge, scores, fraction=FRACTION), 6),
-            warned=bool(caught),
-            calls=calls,
-            seconds=round(wall, 4),
-            cpu_seconds=round(cpu, 4),
-            device=self.classifier.device.type if hasattr(self.classifier, "device") else "unknown",
-        )
+        return judge_job(job, attribution, judge, Cost(calls, wall, cpu), warned=bool(caught))
 
     def _explain(self, job: Job) -> tuple[Attribution, int]:
         if job.method == RANDOM:
-            seed = job.seed << 40 | int(job.digest, 16)  # a new order for each text
-            return Attribution(random_scores(len(job.encoded.words), seed=seed), "chance"), 0
+            return Attribution(chance(job.encoded, job.seed), "chance"), 0
         task = Task(self.classifier, job.encoded, seed=job.seed)
         return find_method(job.method)(task, **job.options), task.calls
 
@@ -115,6 +95,50 @@ class Evaluator:
             with suppress(PELabError), warnings.catch_warnings(action="ignore"):
                 two_words = self.classifier.encode_words(job.encoded.words[:2])
                 run(Task(self.classifier, two_words), **job.options)
+
+
+def chance(encoded: Encoded, seed: int) -> np.ndarray:
+    """Random scores, in a new order for each text."""
+    digest = int(text_digest(encoded.text, encoded.words), 16)
+    return random_scores(len(encoded.words), seed=seed << 40 | digest)
+
+
+def judged_rows(judge: TextGame, scores: Any, depth: float) -> list[Row]:
+    """Every row that `judge_job` reads, so that they can share a batch."""
+    kept = without_top(judge, scores, np.arange(top_count(judge.n, depth) + 1))
+    top_alone = ~kept[top_count(judge.n, FRACTION)]
+    return judge.rows([*kept, top_alone]) + judge.variant(removal="pad").rows(kept)
+
+
+def judge_job(
+    job: Job, attribution: Attribution, judge: TextGame, cost: Cost, warned: bool = False
+) -> Record:
+    """`judge` is the example's game, in probabilities and by deletion."""
+    scores, tree = np.asarray(attribution.scores, dtype=float), attribution.tree
+    judge.logits_of(judged_rows(judge, scores, job.depth))
+    kept = without_top(judge, scores, np.arange(top_count(judge.n, job.depth) + 1))
+    group_scores: Any = attribution.group_scores if tree else []
+    if group_scores is None:
+        group_scores = [math.nan] * (judge.n - 1)
+    return Record(
+        example=job.example,
+        method=job.name,
+        seed=job.seed,
+        digest=job.digest,
+        target=judge.target,
+        scores=_shortened(scores),
+        merges=[list(merge) for merge in tree.merges] if tree else None,
+        group_scores=[s if math.isfinite(s) else None for s in _shortened(group_scores)],
+        del_curve=_shortened(judge.value(kept)),
+        pad_curve=_shortened(judge.variant(removal="pad").value(kept)),
+        sufficiency=round(sufficiency(judge, scores, fraction=FRACTION), 6),
+        log_odds=round(log_odds(judge, scores, fraction=FRACTION), 6),
+        warned=warned,
+        calls=cost.calls,
+        seconds=round(cost.seconds, 4),
+        cpu_seconds=round(cost.cpu_seconds, 4),
+        device=judge.classifier.device.type if hasattr(judge.classifier, "device") else "unknown",
+    )
 
 
 def _shortened(values: Iterable[float]) -> list[float]:

@@ -34,16 +34,18 @@ def run(
     """`window` spans on each side of a cut are its context. The authors' removal is "hide"."""
     check_length("hedge", task, max_words)
     absence = Absence(task, removal)
+    return hedge(
+        absence.game(scale), window=window, score=lambda kept: lead(task, absence.logits(kept))
+    )
 
-    def lead(kept: NDArray[np.bool_]) -> NDArray[np.float64]:
-        logits = absence.logits(kept)
-        if task.classifier.multi_label:
-            return 2 * expit(logits[:, task.target]) - 1
-        probabilities = softmax(logits, axis=1)
-        rivals = np.delete(probabilities, task.target, axis=1)
-        return probabilities[:, task.target] - rivals.max(axis=1)
 
-    return hedge(absence.game(scale), window=window, score=lead)
+def lead(task: Task, logits: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A span's score: the explained class's probability, less its best rival's."""
+    if task.classifier.multi_label:
+        return 2 * expit(logits[:, task.target]) - 1
+    probabilities = softmax(logits, axis=1)
+    rivals = np.delete(probabilities, task.target, axis=1)
+    return probabilities[:, task.target] - rivals.max(axis=1)
 
 
 def hedge(

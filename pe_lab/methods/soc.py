@@ -32,40 +32,53 @@ def run(
     A `budget` of 8n calls buys one context a span, and the default buys 5. The paper recommends
     20, with radius 10. The language model's own calls are in `details`.
     """
-    classifier, words, n = task.require_transformer("soc"), task.words, len(task.words)
+    task.require_transformer("soc")
+    n = len(task.words)
     radius = check_int("radius", radius)
     each = 2 * most_spans(n)
     budget = resolve_budget("soc", n, budget, default=DEFAULT_SAMPLES * each, least=each)
     task.announce_cost("soc", budget)
-    resampling = radius > 0 and n > 1
-    samples = budget // each if resampling else 1
-    filler = load_gap_filler(language_model, classifier.device) if resampling else None
-    game, rewriter = task.game(), Rewriter(classifier, task.encoded)
-    language_model_calls = 0
+    samples = budget // each if radius > 0 and n > 1 else 1
+    score = SpanScorer(task, samples, radius, language_model)
+    unit = "fall in log-odds, over sampled contexts"
+    result = agglomerate(n, score, unit, percentile=percentile, rounds=rounds)
+    result.details.update(samples=samples, language_model_calls=score.language_model_calls)
+    return result
 
-    def fill(drafts: Sequence[Draft], gaps: Sequence[Gap], draws: Sequence[float]) -> list[str]:
-        nonlocal language_model_calls
-        assert filler is not None
-        proposed, calls = filler.fill(drafts, gaps, draws)
-        language_model_calls += calls
-        return proposed
 
-    def score(spans: Sequence[Span]) -> NDArray[np.float64]:
-        contexts = sample_contexts(words, spans, radius, samples, fill, task.seed)
+class SpanScorer:
+    """The fall in log-odds when a span is padded, over `samples` contexts."""
+
+    def __init__(
+        self, task: Task, samples: int, radius: int, language_model: str = DEFAULT_LANGUAGE_MODEL
+    ) -> None:
+        classifier = task.require_transformer("soc")
+        resampling = radius > 0 and len(task.words) > 1
+        self._task, self._samples, self._radius = task, samples, radius
+        self._filler = load_gap_filler(language_model, classifier.device) if resampling else None
+        self._rewriter = Rewriter(classifier, task.encoded)
+        self.language_model_calls = 0
+
+    def __call__(self, spans: Sequence[Span]) -> NDArray[np.float64]:
+        task, samples = self._task, self._samples
+        contexts = sample_contexts(task.words, spans, self._radius, samples, self._fill, task.seed)
         rows = [
-            rewriter.row(context, padded)
+            self._rewriter.row(context, padded)
             for span, sampled in zip(spans, contexts, strict=True)
             for context in sampled
             for padded in (range(0), range(*span))
         ]
-        log_odds = classifier.log_odds(game.logits_of(rows), task.target)
+        log_odds = task.classifier.log_odds(task.game().logits_of(rows), task.target)
         shown, occluded = log_odds.reshape(len(spans), samples, 2).T
         return (shown - occluded).mean(axis=0)
 
-    unit = "fall in log-odds, over sampled contexts"
-    result = agglomerate(n, score, unit, percentile=percentile, rounds=rounds)
-    result.details.update(samples=samples, language_model_calls=language_model_calls)
-    return result
+    def _fill(
+        self, drafts: Sequence[Draft], gaps: Sequence[Gap], draws: Sequence[float]
+    ) -> list[str]:
+        assert self._filler is not None
+        proposed, calls = self._filler.fill(drafts, gaps, draws)
+        self.language_model_calls += calls
+        return proposed
 
 
 def sample_contexts(

@@ -98,13 +98,20 @@ def _draw_curves(ax: Axes, curves: Curves) -> None:
 
 
 def plot_intervals(
-    panels: Mapping[str, Mapping[str, Interval]], xlabel: str, *, same_scale: bool = False
+    panels: Mapping[str, Mapping[str, Interval]],
+    xlabel: str,
+    *,
+    same_scale: bool = False,
+    published: Mapping[str, Mapping[str, float]] | None = None,
 ) -> Figure:
-    """A dot and a bar for each name. Every panel has the same names."""
+    """A dot and a bar for each name, and a cross at its `published` value, if it has one.
+
+    Every panel has the same names.
+    """
     names = list(dict(next(iter(panels.values()))))
     figure, axes = new_figure(
         min(9.6, 3.8 + 2.8 * len(panels)),
-        1.2 + 0.34 * len(names),
+        1.2 + 0.34 * len(names) + 0.3 * bool(published),
         ncols=len(panels),
         sharex=same_scale,
         sharey=True,
@@ -121,6 +128,12 @@ def plot_intervals(
             above = {"xytext": (0, 5), "textcoords": "offset points", "ha": "center", "size": 8}
             ax.annotate(f"{mean:z.2f}", (mean, row), **above)
         ax.set_title(literal(title), fontsize=11)
+        if published:
+            crosses = [published[title].get(name, np.nan) for name in names]
+            ax.plot(crosses, rows, "x", color=NEGATIVE, markeredgewidth=2)
+    if published:
+        keys = axes[0, 0].get_lines()[-2:], ["ours, with its 95% interval", "published"]
+        figure.legend(*keys, loc="outside upper center", ncols=2, frameon=False)
     axes[0, 0].set_yticks(rows, list(map(literal, names)))
     axes[0, 0].set_ylim(len(names) - 0.5, -0.8)
     figure.supxlabel(literal(xlabel), fontsize=10)

@@ -1,0 +1,50 @@
+"""A notebook's prose and outputs as one web page that loads nothing from elsewhere."""
+
+import html
+import os
+from pathlib import Path
+
+from pe_lab.errors import FormatError, InputError, first_line
+from pe_lab.files import check_apart, write_atomic
+
+_PAGE = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>{title}</title>
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em }}
+table {{ border-collapse: collapse; font-size: 14px; display: block; overflow-x: auto }}
+td, th {{ padding: 3px 10px; border-bottom: 1px solid #d8dee4; text-align: left }}
+img {{ max-width: 100% }} pre {{ white-space: pre-wrap }} .anchor-link {{ display: none }}
+</style></head><body>{body}</body></html>
+"""
+
+
+def export_html(notebook: str | os.PathLike[str], out: str | os.PathLike[str] | None) -> Path:
+    """By default the page goes beside the notebook."""
+    try:
+        import nbformat
+        from nbconvert import HTMLExporter
+    except ImportError as error:
+        raise InputError("Exporting needs nbconvert: run `pip install nbconvert`.") from error
+    source = Path(notebook).expanduser()
+    try:
+        read = nbformat.reads(source.read_text("utf-8-sig"), as_version=4)
+        if not any(cell.get("outputs") for cell in read.cells):
+            raise InputError(f"{source} has no outputs: run it with papermill, and export that.")
+        exporter = HTMLExporter(
+            template_name="basic", exclude_input=True, exclude_output_prompt=True
+        )
+        body, _ = exporter.from_notebook_node(read)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {source} ({error.strerror}): check the path.") from error
+    except Exception as error:  # nbformat and Jinja raise many kinds
+        raise FormatError(
+            f"{source} is not a valid notebook ({first_line(error)}): give an .ipynb file."
+        ) from error
+    target = source.with_suffix(".html") if out is None else Path(out).expanduser()
+    check_apart(source, target)
+    write_atomic(target, _PAGE.format(title=html.escape(source.stem), body=body))
+    return target

@@ -1,0 +1,85 @@
+"""Word scores alone, judged and stored as `evaluate` would, for a fraction of its model calls.
+
+AOPC never looks at a tree, so none is built, and all methods share one cache for each text.
+A record's calls and seconds are therefore only what its method added: the cost report has the
+true ones.
+"""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pe_lab.data import LabelledTexts
+from pe_lab.evaluation.jobs import Cost, Job, judge_job, judged_rows
+from pe_lab.evaluation.records import FRACTION, open_results, text_digest
+from pe_lab.evaluation.settings import model_settings
+from pe_lab.methods.base import Attribution, Task
+from pe_lab.methods.poincare.balls import Balls, place_words
+from pe_lab.models import Encoded
+from pe_lab.models.classifier import Removal
+from pe_lab.probes.probe import Geometry
+from pe_lab.progress import track
+from pe_lab.reports.subject import Subject
+
+
+class Example(Task):
+    """A task that also remembers its words' places in the balls. Set `seed` to choose probes."""
+
+    def __init__(self, subject: Subject, text: str | Encoded) -> None:
+        super().__init__(subject.classifier, text)
+        self._subject = subject
+        self._balls: dict[tuple[str, int], Any] = {}
+
+    def balls(self, geometry: Geometry) -> Balls:
+        if (geometry, self.seed) not in self._balls:
+            probes = self._subject.probes(geometry, self.seed)
+            self._balls[geometry, self.seed] = place_words(self, probes)
+        return self._balls[geometry, self.seed]
+
+    def drops(self, removal: Removal) -> np.ndarray:
+        """Equation 9, in probabilities."""
+        return self.game(removal, "probability").drops([i] for i in range(len(self.words)))
+
+
+class Ranker(NamedTuple):
+    scores: Callable[..., Any]  # takes an Example, then the options
+    options: Mapping[str, Any] = {}
+
+
+def rank(
+    subject: Subject, data: LabelledTexts, rankers: Mapping[str, Ranker], seeds: int, path: Path
+) -> None:
+    """Add to a results file whatever it lacks of these texts, methods and seeds."""
+    classifier = subject.classifier
+    texts = dict(zip(data.indices, map(classifier.encode, data.texts), strict=True))
+    settings = {**model_settings(classifier), "depth": FRACTION, "shared_cache": True}
+    described = {name: {"method": r.scores.__name__, **r.options} for name, r in rankers.items()}
+    digests = {index: text_digest(text.text, text.words) for index, text in texts.items()}
+    keys = [(name, seed) for seed in range(seeds) for name in rankers]
+    with open_results(path, settings, described, digests) as writer:
+        done = writer.contents.records
+        waiting = [index for index in texts if any((index, *key) not in done for key in keys)]
+        for index in track(waiting, f"Ranking words of {data.name}"):
+            # A text is always redone whole: other batches would round otherwise.
+            example = Example(subject, texts[index])
+            found = {(name, seed): _timed(rankers[name], example, seed) for name, seed in keys}
+            judge = example.game(scale="probability")
+            needed = (judged_rows(judge, scores, FRACTION) for scores, _ in found.values())
+            judge.logits_of([row for rows in needed for row in rows])
+            for (name, seed), (scores, cost) in found.items():
+                if (index, name, seed) not in done:
+                    job = Job(index, texts[index], name, name, {}, seed, FRACTION)
+                    writer.declare(name, described[name])
+                    writer.add(judge_job(job, Attribution(scores, ""), judge, cost))
+
+
+def _timed(ranker: Ranker, example: Example, seed: int) -> tuple[Any, Cost]:
+    example.seed = seed
+    calls, wall, cpu = example.calls, time.perf_counter(), time.process_time()
+    scores = ranker.scores(example, **ranker.options)
+    return scores, Cost(
+        example.calls - calls, time.perf_counter() - wall, time.process_time() - cpu
+    )

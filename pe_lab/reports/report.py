@@ -1,0 +1,185 @@
+"""What the five reports share: a run for each data set, its record, and the table of claims."""
+
+import sys
+import warnings
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pe_lab.data import LabelledTexts, fetch
+from pe_lab.data.sources import SOURCES
+from pe_lab.errors import InputError, PELabWarning, check_choice
+from pe_lab.evaluation import read_results
+from pe_lab.files import sole_writer
+from pe_lab.reports.corpus import count_words, draw
+from pe_lab.reports.machine import describe_machine, products_per_second, spell_duration
+from pe_lab.reports.notes import Notes
+from pe_lab.reports.parameters import read_parameters
+from pe_lab.reports.sizes import BUDGETS, DATASETS, TOKEN_LIMITS
+from pe_lab.reports.subject import Subject
+from pe_lab.reports.tables import Table
+from pe_lab.reports.verdicts import NOT_REPRODUCED, REPRODUCED, UNDECIDED, Claim
+
+_MARKS = {REPRODUCED: "✔", NOT_REPRODUCED: "✘", UNDECIDED: "?"}
+_SMOKE = "SMOKE RUN, NO EVIDENCE: a barely trained small model and a handful of texts."
+_TREEBANK_WORDS = 17  # in a sentence, on average
+
+
+class Report(ABC):
+    """`measure` fills files; everything else reads only those, and so needs no model or data."""
+
+    name: str
+    default_dataset = "all"
+    choices: tuple[str, ...] = DATASETS
+    uses_probes = True
+
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
+        self.parameters = read_parameters(parameters, self.default_dataset, self.choices)
+        self.datasets, self.size = self.parameters.datasets, self.parameters.size
+        self.budgets = BUDGETS[self.size]
+        self.seeds = self.parameters.seeds or self.budgets.seeds
+        if self.parameters.redraw:
+            for dataset in self.datasets:
+                self.run(dataset)
+        else:  # so that missing data, or too many examples, stop the report now
+            for name in (*self.datasets, *["ud_ewt"] * self.uses_probes):
+                fetch(name)
+            self._lengths = {name: self._planned_lengths(name) for name in self.datasets}
+
+    @abstractmethod
+    def _draw(self, dataset: str) -> tuple[int | None, int | None]:
+        """The number of test texts at this size, and the length that is drawn first."""
+
+    @abstractmethod
+    def _calls(self, dataset: str, lengths: list[int]) -> list[tuple[int, float]]:
+        """The work expected of one seed, as (words in a text, model calls on it)."""
+
+    @abstractmethod
+    def _measure(self, subject: Subject, notes: Notes) -> dict[str, Any]:
+        """Do what is not yet done. Returns what to record of the run, with its `examples`."""
+
+    @abstractmethod
+    def _claims(self, dataset: str) -> list[Claim]: ...
+
+    def _planned_lengths(self, dataset: str) -> list[int]:
+        count, words = self._draw(dataset)
+        texts = draw(dataset, "test", self.parameters.examples or count, words).texts
+        return [min(count_words(text), TOKEN_LIMITS[dataset]) for text in texts]
+
+    def _test_texts(self, subject: Subject) -> LabelledTexts:
+        count, words = self._draw(subject.dataset)
+        return subject.texts("test", self.parameters.examples or count, words)
+
+    def _path(self, dataset: str, suffix: str) -> Path:
+        return self.parameters.folder / dataset / f"{self.name}{suffix}"
+
+    def announce(self) -> None:
+        """Say what is about to happen and, for a run that measures, how long it should take."""
+        title = f"The {self.name} report on {', '.join(self.datasets)}, at size {self.size}."
+        if self.parameters.redraw:
+            notice = f"{title} Redrawn from stored results."
+        else:
+            notice = (
+                f"{title} Estimated time on this machine: {spell_duration(self.estimate())}, less "
+                "what an earlier run finished. Stop it at any point; the same command resumes."
+            )
+        print(notice + f"\n{_SMOKE}" * (self.size == "smoke"), flush=True)
+        if self.size == "paper" and sys.stderr is not sys.__stderr__:
+            print(notice, file=sys.__stderr__, flush=True)  # papermill hides a cell's output
+
+    def estimate(self) -> float:
+        """Seconds, from the tokens to be read and the speed of one matrix product."""
+        products = 0.0
+        for dataset, lengths in self._lengths.items():
+            subject = Subject(dataset, self.size, self.parameters.device)
+            work = [(n, calls * self.seeds) for n, calls in self._calls(dataset, lengths)]
+            if not subject.is_trained:
+                recipe = subject.recipe
+                for text in draw(dataset, "train", recipe.texts, recipe.words).texts:
+                    work.append((min(count_words(text), TOKEN_LIMITS[dataset]), 3 * recipe.epochs))
+                work.append((_TREEBANK_WORDS, recipe.parses))
+            products += subject.recipe.weights * sum((1.15 * n + 2) * calls for n, calls in work)
+        return products / products_per_second(self.parameters.device)
+
+    def measure(self) -> None:
+        """Train and measure whatever is missing. With `redraw`, nothing."""
+        for dataset in () if self.parameters.redraw else self.datasets:
+            subject = Subject(dataset, self.size, self.parameters.device)
+            with sole_writer(path := self._path(dataset, ".json")):
+                notes = Notes(path, subject.classifier.fingerprint)
+                machines = notes.keep("machines", list)
+                if (machine := describe_machine(self.parameters.device)) not in machines:
+                    notes["machines"] = [*machines, machine]
+                notes.keep("model", subject.describe)
+                with warnings.catch_warnings():
+                    # Each record says whether it was warned of, and the estimate gave the cost.
+                    warnings.filterwarnings("ignore", ".* on example ", PELabWarning)
+                    run = self._measure(subject, notes)
+                sources = [dataset, *["ud_ewt"] * self.uses_probes]
+                files = {f: digest for name in sources for f, digest in SOURCES[name].files.items()}
+                if self.uses_probes:
+                    run["probes"] = subject.describe_probes(self.seeds)
+                notes["run"] = {**run, "seeds": self.seeds, "data": files}
+        self.__dict__.pop("_notes", None)
+
+    @cached_property
+    def _notes(self) -> dict[str, Notes]:
+        return {dataset: Notes(self._path(dataset, ".json")) for dataset in self.datasets}
+
+    def notes(self, dataset: str) -> Notes:
+        return self._notes[check_choice("dataset", dataset, self.datasets)]
+
+    def run(self, dataset: str) -> dict[str, Any]:
+        return self.notes(dataset)["run"]
+
+    def frame(self, dataset: str) -> pd.DataFrame:
+        """The run's metrics, indexed by method and example, as means over its seeds."""
+        run, path = self.run(dataset), self._path(dataset, ".jsonl")
+        rows = read_results(path).to_frame()
+        rows = rows[rows["example"].isin(run["examples"]) & (rows["seed"] < run["seeds"])]
+        for method, examples in run["methods"].items():
+            rows = rows[(rows["method"] != method) | rows["example"].isin(run[examples])]
+            if (rows["method"] == method).sum() < len(run[examples]) * run["seeds"]:
+                raise InputError(f"{path} lacks records of {method}: run the report to add them.")
+        return rows.drop(columns="seed").groupby(["method", "example"]).mean().astype(float)
+
+    def claims(self) -> Table:
+        claims = [claim for dataset in self.datasets for claim in self._claims(dataset)]
+        if self.size == "smoke":
+            claims = [claim._replace(verdict=UNDECIDED) for claim in claims]
+        counts = Counter(claim.verdict for claim in claims)
+        tally = "; ".join(f"{verdict}: {counts[verdict]}" for verdict in _MARKS)
+        frame = pd.DataFrame(claims)
+        frame["verdict"] = [f"{_MARKS[verdict]} {verdict}" for verdict in frame["verdict"]]
+        caption = _SMOKE if self.size == "smoke" else f"{len(claims)} claims. {tally.capitalize()}."
+        return Table(caption, frame, show_index=False)
+
+    def provenance(self) -> Table:
+        frame = pd.DataFrame({name: _provenance(self.notes(name)) for name in self.datasets})
+        return Table(f"What was run, at size {self.size}", frame)
+
+
+def _provenance(notes: Notes) -> dict[str, str]:
+    model, run, machines = notes["model"], notes["run"], notes["machines"]
+    training = "by its publishers"
+    if model["training"]:
+        training = (
+            "{base} on {examples:,} texts (hash {data}), epochs {epochs}, batch {batch_size}, "
+            "learning rate {learning_rate:g}, seed {seed}"
+        ).format_map(model["training"])
+    return {
+        "model": f"{model['name']} (weights {model['fingerprint']})",
+        "training": training,
+        "test accuracy": f"{model['accuracy']:.3f} on {model['scored']:,} texts",
+        "probes": run.get("probes", "none"),
+        "sample": run["sample"],
+        "seeds": ", ".join(map(str, range(run["seeds"]))),
+        "data (SHA-256)": "; ".join(f"{file} {sha[:12]}" for file, sha in run["data"].items()),
+        "versions": " | ".join(dict.fromkeys(machine["versions"] for machine in machines)),
+        "hardware": " | ".join(dict.fromkeys(machine["hardware"] for machine in machines)),
+    }

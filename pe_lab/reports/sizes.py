@@ -1,0 +1,136 @@
+"""How much each size of report trains and measures. `None` means all that there is."""
+
+from dataclasses import dataclass, replace
+
+SIZES = ("smoke", "laptop", "paper")
+DATASETS = ("trec", "rotten_tomatoes", "yelp")
+TOKEN_LIMITS = {"trec": 64, "rotten_tomatoes": 64, "yelp": 256, "sst": 512}  # the first three: PE's
+GRID = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)  # the PE paper's, for each α and β
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A classifier and its probes."""
+
+    base: str = "google-bert/bert-base-uncased"
+    weights: float = 85e6  # outside the embeddings, for estimates of time
+    texts: int | None = None
+    words: int | None = None  # train on texts no longer than this
+    epochs: int = 3
+    batch_size: int = 32
+    learning_rate: float = 3e-5
+    probe_texts: int = 2000
+    parses: int = 6000
+    syntax_layer: int | None = None  # None: the best on held-out parses
+    scored: int | None = None  # test texts for the accuracy
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What the reports measure on one data set."""
+
+    examples: int | None = None
+    words: int | None = None  # texts no longer than this are drawn first
+    dev: int = 400  # texts for choosing β
+    tree_dev: int = 100  # and α
+    costly: int = 200  # of the examples, for the baselines that sample
+    costly_words: int = 64
+    ablated: int | None = None  # examples for the ablation, if fewer
+
+
+@dataclass(frozen=True)
+class Budgets:
+    """The defaults are the authors' own, but for ASIV's 1,000 orders of n² calls each."""
+
+    seeds: int = 5
+    soc_contexts: int = 20
+    soc_radius: int = 10
+    lime_samples: int | None = 2000  # a round of HE; None: `lime_per_word`
+    lime_per_word: int = 8
+    bivariate_orders: int = 1000
+    asiv_orders: int = 25
+    sig_steps: int = 50
+    gradient_examples: int | None = None
+    gradient_words: int | None = None
+    timed_examples: int = 100
+    timed_lengths: tuple[int, ...] = (6, 8, 12, 17, 23, 33, 46, 65, 91, 128)
+    timed_lime: int = 20_000
+    parses: int | None = None  # held-out, for scoring the syntax probe
+    studies: int | None = None  # test texts behind each case study
+    study_lime: int = 5000
+
+
+_SMOKE = Recipe(
+    base="sentence-transformers/all-MiniLM-L6-v2",
+    weights=10.6e6,
+    texts=96,
+    words=40,
+    epochs=1,
+    batch_size=16,
+    learning_rate=1e-4,
+    probe_texts=64,
+    parses=64,
+    syntax_layer=3,
+    scored=16,
+)
+# Layer 7 is where Hewitt and Manning, and Chen and others, found the most syntax in BERT.
+_LAPTOP = Recipe(epochs=1, learning_rate=5e-5, probe_texts=1000, parses=2000, syntax_layer=7)
+
+RECIPES = {
+    "smoke": dict.fromkeys(DATASETS, _SMOKE),
+    "laptop": {
+        "trec": replace(_LAPTOP, epochs=2),
+        "rotten_tomatoes": replace(_LAPTOP, texts=5000),
+        "yelp": replace(_LAPTOP, texts=1000, words=100, batch_size=16, probe_texts=500, scored=300),
+    },
+    "paper": dict.fromkeys(DATASETS, Recipe()),
+}
+SAMPLES = {
+    "smoke": {
+        "trec": Sample(4, 8, dev=3, tree_dev=1, costly=2),
+        "rotten_tomatoes": Sample(4, 10, dev=3, tree_dev=1, costly=2),
+        "yelp": Sample(2, 20, dev=2, tree_dev=1, costly=1),
+    },
+    "laptop": {
+        "trec": Sample(300, dev=100, tree_dev=20, costly=80, costly_words=10),
+        "rotten_tomatoes": Sample(
+            200, dev=50, tree_dev=15, costly=40, costly_words=18, ablated=100
+        ),
+        "yelp": Sample(50, 50, dev=20, tree_dev=15, costly=12, costly_words=30),
+    },
+    "paper": dict.fromkeys(DATASETS, Sample()),
+}
+_REDUCED = Budgets(
+    seeds=1,
+    soc_contexts=2,
+    soc_radius=3,
+    lime_samples=None,
+    bivariate_orders=6,
+    asiv_orders=1,
+    sig_steps=6,
+    gradient_examples=100,
+    gradient_words=12,
+    timed_examples=10,
+    timed_lengths=(6, 7, 8, 9, 10, 12, 14, 16, 18, 21),
+    timed_lime=1000,
+    parses=400,
+    studies=30,
+    study_lime=200,
+)
+BUDGETS = {
+    "smoke": replace(
+        _REDUCED,
+        soc_contexts=1,
+        sig_steps=2,
+        gradient_examples=2,
+        gradient_words=6,
+        timed_examples=3,
+        timed_lengths=(3, 4, 6),
+        timed_lime=50,
+        parses=16,
+        studies=2,
+        study_lime=40,
+    ),
+    "laptop": _REDUCED,
+    "paper": Budgets(),
+}

@@ -1,0 +1,37 @@
+"""Tables that show whole in a notebook, a terminal and an exported page."""
+
+import html
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pe_lab.evaluation.statistics import Interval
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """`frame` keeps the numbers, each interval as an `Interval`."""
+
+    caption: str
+    frame: pd.DataFrame
+    show_index: bool = True
+
+    def _shown(self) -> pd.DataFrame:
+        return self.frame.map(_text)
+
+    def __repr__(self) -> str:
+        return f"{self.caption}\n{self._shown().to_string(index=self.show_index)}"
+
+    def _repr_html_(self) -> str:
+        table = self._shown().to_html(index=self.show_index, border=0, justify="left")
+        for cell in ("td", "th"):
+            table = table.replace(f"<{cell}>", f'<{cell} style="text-align:left">')
+        return f"<p><b>{html.escape(self.caption)}</b></p>\n{table}"
+
+
+def _text(value: object) -> str:
+    if isinstance(value, Interval):
+        return f"{value.mean:z.3f}" if pd.isna(value.low) else f"{value:z.3f}"
+    if isinstance(value, float):
+        return "" if pd.isna(value) else f"{value:z.3f}"
+    return "" if value is None else str(value)

@@ -1,0 +1,49 @@
+"""From an interval to a verdict. The rules are the same for every claim."""
+
+from typing import NamedTuple
+
+from pe_lab.evaluation.statistics import Interval
+
+REPRODUCED = "reproduced"
+NOT_REPRODUCED = "not reproduced"
+UNDECIDED = "too few examples to tell"
+
+LEAST_EXAMPLES = 10  # a bootstrap of fewer is far too narrow
+LEAST_LEAD = 0.02  # stands in where a paper claims a lead and gives no figure
+TOLERANCE = 0.05  # around a published figure
+
+
+class Claim(NamedTuple):
+    dataset: str
+    claim: str
+    published: str
+    ours: str
+    examples: int
+    verdict: str
+
+
+def judge_lead(lead: Interval, examples: int, claimed: float = LEAST_LEAD) -> str:
+    """Reproduced if the lead is above 0; not, if it may be 0 and is surely less than claimed."""
+    if examples < LEAST_EXAMPLES:
+        return UNDECIDED
+    if lead.low > 0:
+        return REPRODUCED
+    return NOT_REPRODUCED if lead.high < claimed else UNDECIDED
+
+
+def judge_figure(ours: Interval, examples: int, published: float) -> str:
+    """Reproduced if the whole interval is near the figure; not, if none of it is."""
+    low, high = published - TOLERANCE, published + TOLERANCE
+    if examples < LEAST_EXAMPLES:
+        return UNDECIDED
+    if low <= ours.low and ours.high <= high:
+        return REPRODUCED
+    return NOT_REPRODUCED if ours.high < low or ours.low > high else UNDECIDED
+
+
+def lead_claim(
+    dataset: str, claim: str, lead: Interval, examples: int, published: float | None = None
+) -> Claim:
+    verdict = judge_lead(lead, examples, LEAST_LEAD if published is None else published)
+    shown = "no figure" if published is None else f"{published:+.3f}"
+    return Claim(dataset, claim, shown, f"{lead:+z.3f}", examples, verdict)

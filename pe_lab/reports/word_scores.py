@@ -1,0 +1,67 @@
+"""Each method's word scores without its tree. Tests hold them equal to those of `explain`."""
+
+from typing import Any
+
+import numpy as np
+
+from pe_lab.evaluation.jobs import chance
+from pe_lab.methods import asiv as _asiv
+from pe_lab.methods import bivariate_shapley as _bivariate
+from pe_lab.methods import lime as _lime
+from pe_lab.methods.hedge import lead
+from pe_lab.methods.poincare.signals import Signals, Weights
+from pe_lab.methods.soc import SpanScorer
+from pe_lab.models.classifier import Removal
+from pe_lab.probes.probe import Geometry
+from pe_lab.reports.ranking import Example
+
+
+def random(example: Example) -> Any:
+    return chance(example.encoded, example.seed)
+
+
+def loo(example: Example, removal: Removal = "del") -> Any:
+    """By padding, these are `he_loo`'s too."""
+    return example.drops(removal)
+
+
+def pe_paper(
+    example: Example,
+    beta1: float,
+    beta2: float,
+    removal: Removal = "del",
+    geometry: Geometry = "hyperbolic",
+    drop: bool = True,
+) -> Any:
+    """Equation 16. The ablation leaves out the `drop`."""
+    balls = example.balls(geometry)
+    drops = example.drops(removal) if drop else 0
+    return drops - beta1 * balls.to_prototype - beta2 * balls.depth
+
+
+def pe(example: Example) -> Any:
+    """At its defaults `pe` has no β terms, and so needs no probes."""
+    return Signals(example, "pe", Weights(0, 0, 0, 0), probes=None).scores()
+
+
+def hedge(example: Example) -> Any:
+    return lead(example, example.game().outputs(np.eye(len(example.words), dtype=bool)))
+
+
+def soc(example: Example, contexts: int, radius: int) -> Any:
+    return SpanScorer(example, contexts, radius)([(i, i + 1) for i in range(len(example.words))])
+
+
+def he_lime(example: Example, samples: int = 0, per_word: int = 0) -> Any:
+    """HE's first round is LIME by padding."""
+    budget = samples or per_word * len(example.words)
+    return _lime.run(example, budget=budget, removal="pad").scores
+
+
+def bivariate_shapley(example: Example, orders: int) -> Any:
+    return _bivariate.run(example, budget=orders * (len(example.words) - 1) + 2).scores
+
+
+def asiv(example: Example, orders: int) -> Any:
+    n = len(example.words)
+    return _asiv.run(example, budget=orders * _asiv.calls_per_order(n) + 2, max_words=n).scores
