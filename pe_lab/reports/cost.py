@@ -65,7 +65,7 @@ class CostReport(Report):
         path, probes = self._path(subject.dataset, ".jsonl"), subject.probes()
         with tuning(subject, path.parent) as dev:
             alpha1, alpha2 = best(dev.alphas())
-        as_printed = {"alpha1": alpha1, "alpha2": alpha2, "probes": probes}
+        as_printed: dict[str, Any] = {"alpha1": alpha1, "alpha2": alpha2, "probes": probes}
         methods: dict[str, dict[str, Any]] = {name: {} for name in _METHODS}
         methods |= {"pe_paper": as_printed, "pe": {"probes": probes}}
         methods["he_lime"] = {"budget": self.budgets.timed_lime}
@@ -106,12 +106,19 @@ class CostReport(Report):
             verdict = judge_lead(lead, count, math.log(claimed))
             claim = f"PE is faster than {rival}"
             claims.append(Claim(dataset, claim, f"{claimed:.1f} times", ours, count, verdict))
+        slope = exponent(words, calls["pe_paper"])
+        bound = exponent(words, 2 * words + np.log(words)).mean
+        room = Interval(bound - slope.mean, bound - slope.high, bound - slope.low)
+        claim, published = "PE's model calls grow no faster than n² log n", f"{bound:.2f} here"
+        ours, verdict = f"exponent {slope:.2f}", judge_lead(room, count, 0)
+        claims.append(Claim(dataset, claim, f"exponent {published}", ours, count, verdict))
         for rival in ("hedge", "he_loo", "he_lime"):
             gap = exponent(words, calls[rival] - calls["pe_paper"])
-            claim = f"PE's model calls grow more slowly than {rival}'s"
-            verdict = judge_lead(gap, count, _EXPONENT_GAP)
-            ours = f"exponent lower by {gap:z.2f}"
-            claims.append(Claim(dataset, claim, "n² log n against n³", ours, count, verdict))
+            claim = f"{rival}'s model calls grow at a higher order than PE's"
+            # Two costs of one order differ a little in slope, so any gap above 0 will not do.
+            verdict = judge_lead(Interval(*np.subtract(gap, _EXPONENT_GAP)), count, 0)
+            ours = f"exponent {gap:+z.2f}"
+            claims.append(Claim(dataset, claim, "n³ against n² log n", ours, count, verdict))
         return claims
 
     def table(self, dataset: str) -> Table:

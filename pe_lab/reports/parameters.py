@@ -40,7 +40,7 @@ def read_parameters(given: Mapping[str, Any], default: str, choices: Sequence[st
         check_choice("parameter", name, _DEFAULTS)
     values = {name: _unless_blank(given.get(name), usual) for name, usual in _DEFAULTS.items()}
     size = check_choice("size", values["size"], SIZES)
-    datasets = _datasets(values["dataset"] or default, choices)
+    datasets = _datasets(_unless_blank(values["dataset"], default), choices)
     examples, seeds = _count("examples", values["examples"]), _count("seeds", values["seeds"])
     try:
         redraw = as_bool(values["redraw"])

@@ -120,7 +120,7 @@ class ProbesReport(Report):
             "hyperbolic agrees with the model": "hyperbolic agrees",
             "mean radius": "radius",
         }
-        rows = {}
+        rows: dict[str, dict[str, Any]] = {}
         for dataset in self.datasets:
             scores = self._over_seeds(dataset, "semantic")
             rows[dataset] = {"texts": len(scores)}

@@ -94,6 +94,9 @@ class Report(ABC):
 
     def estimate(self) -> float:
         """Seconds, from the tokens to be read and the speed of one matrix product."""
+        return self._products() / products_per_second(self.parameters.device)
+
+    def _products(self) -> float:
         products = 0.0
         for dataset, lengths in self._lengths.items():
             subject = Subject(dataset, self.size, self.parameters.device)
@@ -104,7 +107,7 @@ class Report(ABC):
                     work.append((min(count_words(text), TOKEN_LIMITS[dataset]), 3 * recipe.epochs))
                 work.append((_TREEBANK_WORDS, recipe.parses))
             products += subject.recipe.weights * sum((1.15 * n + 2) * calls for n, calls in work)
-        return products / products_per_second(self.parameters.device)
+        return products
 
     def measure(self) -> None:
         """Train and measure whatever is missing. With `redraw`, nothing."""

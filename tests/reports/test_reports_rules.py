@@ -1,0 +1,205 @@
+"""Parameters, verdicts, statistics, stored notes and the export: all without a model."""
+
+import base64
+import itertools
+import json
+import re
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+
+from pe_lab.cli import main
+from pe_lab.data import Parse
+from pe_lab.errors import DataError, FormatError, InputError
+from pe_lab.evaluation import Interval
+from pe_lab.games import Game
+from pe_lab.reports import NAMES, open_report
+from pe_lab.reports.ablation import sign_flip_p
+from pe_lab.reports.cost import exponent
+from pe_lab.reports.notes import Notes
+from pe_lab.reports.parameters import read_parameters
+from pe_lab.reports.sizes import DATASETS, GRID
+from pe_lab.reports.studies import linked_share
+from pe_lab.reports.tables import Table
+from pe_lab.reports.tuning import best, tree_aopc
+from pe_lab.reports.verdicts import NOT_REPRODUCED, REPRODUCED, UNDECIDED, judge_figure, judge_lead
+from pe_lab.trees import Tree
+
+
+def read(**given):
+    return read_parameters(given, "all", DATASETS)
+
+
+@pytest.mark.parametrize(
+    ("given", "named"),
+    [
+        ({"exmaples": 8}, "dataset, size, examples, seeds, device, results, redraw"),
+        ({"dataset": "imdb"}, "trec, rotten_tomatoes, yelp, all"),
+        ({"dataset": "trec,sst"}, "trec, rotten_tomatoes, yelp, all"),
+        ({"dataset": 0}, "trec, rotten_tomatoes, yelp, all"),
+        ({"size": "big"}, "smoke, laptop, paper"),
+        ({"examples": 0}, "whole number from 1"),
+        ({"examples": "many"}, "whole number from 1"),
+        ({"seeds": 2.5}, "whole number from 1"),
+        ({"device": "tpu"}, "auto, "),
+        ({"redraw": "maybe"}, "true or false"),
+        ({"redraw": True, "examples": 5}, "leave out examples"),
+        ({"redraw": True, "size": "paper"}, "laptop only"),
+    ],
+)
+def test_a_wrong_parameter_names_the_choices(given, named):
+    with pytest.raises(InputError, match=named):
+        read(**given)
+
+
+def test_parameters_may_be_strings():
+    spelled = read(dataset="yelp, trec", examples="20", seeds="None", redraw="false", results="")
+    assert spelled == read(dataset=["yelp", "trec"], examples=20)
+    assert (spelled.datasets, read().datasets) == (("yelp", "trec"), DATASETS)
+
+
+def test_in_a_notebook_only_injected_names_count_as_parameters():
+    notebook = {"get_ipython": None, "mine": 1, "_ih": ["mine = 1", "# Parameters\nseeds = 2\n"]}
+    assert read(**notebook, seeds=2).seeds == 2
+    notebook["_ih"].append("# Parameters\nsedes = 2\n")
+    with pytest.raises(InputError, match="'sedes'"):
+        read(**notebook)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_without_data_a_report_stops_and_never_uses_the_sample(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("PE_LAB_CACHE", str(tmp_path))
+    monkeypatch.setenv("PE_LAB_OFFLINE", "1")
+    monkeypatch.delenv("PE_LAB_DATA", raising=False)
+    with pytest.raises(DataError, match="set PE_LAB_DATA"):
+        open_report(name, {"size": "smoke"})
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "examples", "verdict"),
+    [
+        (0.01, 0.03, 50, REPRODUCED),
+        (-0.02, 0.15, 50, UNDECIDED),
+        (-0.02, 0.05, 50, NOT_REPRODUCED),
+        (0, 0, 50, NOT_REPRODUCED),
+        (-0.3, -0.1, 50, NOT_REPRODUCED),
+        (0.2, 0.3, 9, UNDECIDED),
+    ],
+)
+def test_the_verdict_on_a_claimed_lead_of_a_tenth(low, high, examples, verdict):
+    assert judge_lead(Interval((low + high) / 2, low, high), examples, 0.1) == verdict
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [
+        (0.27, 0.34, REPRODUCED),
+        (0.2, 0.4, UNDECIDED),
+        (0.33, 0.4, UNDECIDED),
+        (0.36, 0.5, NOT_REPRODUCED),
+        (0.1, 0.24, NOT_REPRODUCED),
+    ],
+)
+def test_the_verdict_on_a_published_figure(low, high, verdict):
+    assert judge_figure(Interval((low + high) / 2, low, high), 50, 0.3) == verdict
+
+
+def test_the_paired_test_equals_enumeration():
+    gains = np.array([0.3, 0.1, -0.05, 0.2, 0.4, -0.15, 0.27])
+    means = np.array(list(itertools.product([1, -1], repeat=7))) @ gains
+    assert sign_flip_p(gains) == pytest.approx(np.mean(np.abs(means) >= gains.sum() - 1e-12))
+    assert sign_flip_p(np.zeros(30)) == 1
+
+
+def test_the_exponent_of_a_power_law():
+    words = np.array([5, 8, 13, 21, 34, 55])
+    assert exponent(np.log(words), np.log(7 * words**2.5)) == pytest.approx((2.5,) * 3)
+
+
+def test_the_best_weights_keep_to_those_allowed_and_ties_go_to_the_smaller():
+    grid = np.zeros((6, 6))
+    assert (best(grid), best(grid, GRID[1:], GRID[1:])) == ((0, 0), (0.1, 0.1))
+    grid[0, 3], grid[2, 4] = 2, 1
+    assert (best(grid), best(grid, GRID[1:])) == ((0, 0.3), (0.2, 0.4))
+
+
+def test_a_tree_that_holds_a_redundant_pair_has_the_higher_aopc():
+    game = Game(10, lambda kept: (kept[:, 3] | kept[:, 7]) + 0.1 * kept[:, 0] + 0.05 * kept[:, 1])
+    assert tree_aopc(game, [[(3, 7)], [(3, 4), (3, 4, 7)]]) == pytest.approx([1, 0.15])
+
+
+def test_merges_are_counted_against_the_parse():
+    chain = Parse(("a", "b", "c", "d"), (-1, 0, 1, 2), ("X",) * 4, ("dep",) * 4)
+    assert linked_share(Tree(4, [(0, 1), (2, 3), (4, 5)]), chain) == 1
+    assert linked_share(Tree(4, [(0, 2), (1, 3), (4, 5)]), chain) == pytest.approx(1 / 3)
+
+
+def test_notes_measure_once_and_belong_to_one_model(tmp_path):
+    path, calls = tmp_path / "notes.json", []
+    for _ in range(2):
+        assert Notes(path, "model").keep("a", lambda: calls.append(1) or (1, 2)) == [1, 2]
+    assert calls == [1]
+    with pytest.raises(InputError, match="another model"):
+        Notes(path, "other")
+    with pytest.raises(InputError, match="unfinished"):
+        Notes(path)["run"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"format": "pe_lab.report", "vers', "damaged"),
+        ("[]", "damaged"),
+        ('{"format": "pe_lab.results", "version": 1}', "another format"),
+        ('{"format": "pe_lab.report", "version": 2}', "upgrade"),
+    ],
+)
+def test_unreadable_notes_are_refused_and_kept(tmp_path, content, message):
+    (path := tmp_path / "notes.json").write_text(content)
+    with pytest.raises(FormatError, match=message):
+        Notes(path, "model")
+    assert path.read_text() == content
+
+
+def test_a_table_shows_text_as_text_and_whole():
+    long = "<b>" + "word " * 40
+    shown = Table("<i>", pd.DataFrame({"a": [long, Interval(0.5, 0.25, 0.75), None]}))._repr_html_()
+    assert "&lt;i&gt;" in shown
+    assert "&lt;b&gt;" in shown
+    assert shown.count("word") == 40
+    assert "0.500 [0.250, 0.750]" in shown
+    assert "None" not in shown
+
+
+def test_the_export_is_one_page_without_code(tmp_path):
+    picture = base64.b64encode(b"a picture").decode()
+    output = nbformat.v4.new_output("display_data", {"image/png": picture})
+    cells = [
+        nbformat.v4.new_markdown_cell("# Findings"),
+        nbformat.v4.new_code_cell("the_code()", outputs=[output]),
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "run.ipynb")
+    assert main(["export", str(tmp_path / "run.ipynb")]) == 0
+    page = (tmp_path / "run.html").read_text("utf-8")
+    assert "Findings" in page
+    assert "the_code" not in page
+    assert re.findall(r'src="(.*?)"', page) == [f"data:image/png;base64,{picture}"]
+    assert main(["export", str(tmp_path / "run.ipynb"), "--out", str(tmp_path / "run.ipynb")]) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "Cannot read"),
+        ("{", "not a valid notebook"),
+        (json.dumps(nbformat.v4.new_notebook()), "no outputs"),
+    ],
+)
+def test_the_export_refuses_what_is_no_finished_notebook(tmp_path, capsys, content, message):
+    if content:
+        (tmp_path / "run.ipynb").write_text(content)
+    assert main(["export", str(tmp_path / "run.ipynb")]) == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "run.html").exists()
