@@ -119,10 +119,15 @@ class FaithfulnessReport(Report):
         claims = [
             Claim(dataset, "PE's AOPC is as printed", f"{figure:.3f}", str(ours), len(own), verdict)
         ]
-        for rival in (*(name for name in BASELINES if name in published), "loo"):
-            lead = (own - scores[rival]["mean"]).dropna()
-            gap = figure - published[rival] if rival in published else None
-            claim = "PE beats " + ("its own first term, leave-one-out" if rival == "loo" else rival)
+        contests = [(f"PE beats {name}", name, COLUMNS) for name in BASELINES if name in published]
+        contests.append(("PE beats he_loo when both pad", "he_loo", ("pad10", "pad20")))
+        contests.append(("PE beats its own first term, leave-one-out", "loo", COLUMNS))
+        printed = pd.DataFrame(AOPC[dataset], index=COLUMNS)
+        for claim, rival, columns in contests:
+            lead = (scores["pe_paper"] - scores[rival])[list(columns)].dropna().mean(axis=1)
+            gap = None
+            if rival in printed:
+                gap = (printed["pe_paper"] - printed[rival])[list(columns)].mean()
             claims.append(lead_claim(dataset, claim, bootstrap(lead), len(lead), gap))
         return claims
 

@@ -42,8 +42,8 @@ def products_per_second(device: str) -> float:
     chosen = choose_device(device)
     tokens = 1024 if chosen.type == "cpu" else 16384
     states, weights = torch.ones(tokens, 768, device=chosen), torch.ones(768, 3072, device=chosen)
-    times = []
-    for _ in range(5):
+    times: list[float] = []
+    while sum(times) < 1:  # a processor takes a moment to reach its speed
         start = time.perf_counter()
         (states @ weights)[0, 0].item()  # waits for a GPU
         times.append(time.perf_counter() - start)

@@ -52,11 +52,17 @@ class Notes:
         return self[name]
 
 
+def _refuse(constant: str) -> None:
+    raise ValueError(f"it holds {constant}")
+
+
 def _read(path: Path) -> dict[str, Any]:
     try:
-        stored = json.loads(path.read_bytes())
+        stored = json.loads(path.read_bytes(), parse_constant=_refuse)
         if stored["format"] != FORMAT:
             raise ValueError("it is of another format")
+        if not isinstance(stored["version"], int):
+            raise ValueError("its version is not a whole number")
         if stored["version"] > VERSION:
             raise FormatError(f"{path} is from a newer release of pe_lab: upgrade to read it.")
         if stored["version"] != VERSION or not isinstance(stored["fingerprint"], str):

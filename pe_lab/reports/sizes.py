@@ -80,7 +80,7 @@ RECIPES = {
     "smoke": dict.fromkeys(DATASETS, _SMOKE),
     "laptop": {
         "trec": replace(_LAPTOP, epochs=2),
-        "rotten_tomatoes": replace(_LAPTOP, texts=5000),
+        "rotten_tomatoes": _LAPTOP,
         "yelp": replace(_LAPTOP, texts=1000, words=100, batch_size=16, probe_texts=500, scored=300),
     },
     "paper": dict.fromkeys(DATASETS, Recipe()),

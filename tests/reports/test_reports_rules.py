@@ -152,6 +152,7 @@ def test_notes_measure_once_and_belong_to_one_model(tmp_path):
     [
         ('{"format": "pe_lab.report", "vers', "damaged"),
         ("[]", "damaged"),
+        ('{"entries": {"a": NaN}}', "holds NaN"),
         ('{"format": "pe_lab.results", "version": 1}', "another format"),
         ('{"format": "pe_lab.report", "version": 2}', "upgrade"),
     ],
