@@ -86,7 +86,7 @@ class AblationReport(Report):
     def _claims(self, dataset: str) -> list[Claim]:
         scores = self.scores(dataset)
         return [
-            lead_claim(dataset, claim, bootstrap(scores[first] - scores[second]), len(scores))
+            lead_claim(dataset, claim, scores[first] - scores[second])
             for claim, (first, second) in _CLAIMS.items()
         ]
 

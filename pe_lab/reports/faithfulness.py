@@ -17,7 +17,7 @@ from pe_lab.reports.sizes import GRID, SAMPLES
 from pe_lab.reports.subject import Subject
 from pe_lab.reports.tables import Table
 from pe_lab.reports.tuning import TREE_WORDS, best, tuning
-from pe_lab.reports.verdicts import Claim, judge_figure, lead_claim
+from pe_lab.reports.verdicts import Claim, figure_claim, lead_claim
 from pe_lab.viz.faithfulness import plot_intervals, plot_weight_grids
 
 BASELINES = ("soc", "hedge", "he_lime", "he_loo", "bivariate_shapley", "asiv")
@@ -114,12 +114,16 @@ class FaithfulnessReport(Report):
     def _claims(self, dataset: str) -> list[Claim]:
         scores, published = self.scores(dataset, cumulative=True), _published_means(dataset)
         own, figure = scores["pe_paper"]["mean"], published["pe_paper"]
-        ours = bootstrap(own)
-        verdict = judge_figure(ours, len(own), figure)
+        rivals = [name for name in BASELINES if name in published]
+        leads = {name: (own - scores[name]["mean"]).dropna() for name in rivals}
+        nearest = min(rivals, key=lambda name: leads[name].mean())
+        margin = figure - max(published[name] for name in rivals)
+        lead_title = f"PE's lead over the best baseline (here {nearest}) is as printed"
         claims = [
-            Claim(dataset, "PE's AOPC is as printed", f"{figure:.3f}", str(ours), len(own), verdict)
+            figure_claim(dataset, "PE's AOPC is as printed", own, figure),
+            figure_claim(dataset, lead_title, leads[nearest], margin),
         ]
-        contests = [(f"PE beats {name}", name, COLUMNS) for name in BASELINES if name in published]
+        contests = [(f"PE beats {name}", name, COLUMNS) for name in rivals]
         contests.append(("PE beats he_loo when both pad", "he_loo", ("pad10", "pad20")))
         contests.append(("PE beats its own first term, leave-one-out", "loo", COLUMNS))
         printed = pd.DataFrame(AOPC[dataset], index=COLUMNS)
@@ -128,7 +132,7 @@ class FaithfulnessReport(Report):
             gap = None
             if rival in printed:
                 gap = (printed["pe_paper"] - printed[rival])[list(columns)].mean()
-            claims.append(lead_claim(dataset, claim, bootstrap(lead), len(lead), gap))
+            claims.append(lead_claim(dataset, claim, lead, gap))
         return claims
 
     def table(self, dataset: str, cumulative: bool) -> Table:

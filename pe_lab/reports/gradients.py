@@ -65,7 +65,7 @@ class GradientsReport(Report):
                 if first in published:
                     gap = sign * (published[first][metric] - published[second][metric])
                 claim = f"{contest} in {metric.replace('_', '-')}"
-                claims.append(lead_claim(dataset, claim, bootstrap(lead), len(lead), gap))
+                claims.append(lead_claim(dataset, claim, lead, gap))
         return claims
 
     def table(self, dataset: str) -> Table:

@@ -18,7 +18,7 @@ from pe_lab.reports.report import Report
 from pe_lab.reports.subject import Subject
 from pe_lab.reports.tables import Table
 from pe_lab.reports.tuning import best, tuning
-from pe_lab.reports.verdicts import Claim, judge_figure, lead_claim
+from pe_lab.reports.verdicts import Claim, figure_claim, lead_claim
 from pe_lab.storage import from_record
 from pe_lab.viz.comparison import plot_all_methods, plot_side_by_side
 from pe_lab.viz.syntax import plot_parse
@@ -99,17 +99,16 @@ class ProbesReport(Report):
 
     def _claims(self, dataset: str) -> list[Claim]:
         agrees = self._over_seeds(dataset, "semantic")["hyperbolic agrees"]
-        share, claim = bootstrap(agrees), "The nearest prototype is the model's class"
-        verdict = judge_figure(share, len(agrees), 1.0)
-        claims = [Claim(dataset, claim, "implied: 1", str(share), len(agrees), verdict)]
+        claim = "The nearest prototype is the model's class"
+        claims = [figure_claim(dataset, claim, agrees, 1)._replace(published="implied: 1")]
         syntax = self._over_seeds(dataset, "syntax")
         for claim, (score, rival) in _SYNTAX_CLAIMS.items():
             lead = syntax[f"hyperbolic {score}"] - syntax[f"{rival} {score}"]
-            claims.append(lead_claim(dataset, claim, bootstrap(lead), len(lead)))
+            claims.append(lead_claim(dataset, claim, lead))
         if dataset in _STUDY_CLAIMS:
             (claim, first, second), study = _STUDY_CLAIMS[dataset], self._study(dataset)
             lead = study[first] - study[second]
-            claims.append(lead_claim(dataset, claim, bootstrap(lead), len(lead)))
+            claims.append(lead_claim(dataset, claim, lead))
         return claims
 
     def semantic(self) -> Table:

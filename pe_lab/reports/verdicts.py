@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-from pe_lab.evaluation.statistics import Interval
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pe_lab.evaluation.statistics import Interval, bootstrap
 
 REPRODUCED = "reproduced"
 NOT_REPRODUCED = "not reproduced"
@@ -41,9 +44,15 @@ def judge_figure(ours: Interval, examples: int, published: float) -> str:
     return NOT_REPRODUCED if ours.high < low or ours.low > high else UNDECIDED
 
 
-def lead_claim(
-    dataset: str, claim: str, lead: Interval, examples: int, published: float | None = None
-) -> Claim:
+def lead_claim(dataset: str, claim: str, leads: ArrayLike, published: float | None = None) -> Claim:
+    """`leads` has one paired difference for each example."""
+    lead, examples = bootstrap(leads), np.size(leads)
     verdict = judge_lead(lead, examples, LEAST_LEAD if published is None else published)
     shown = "no figure" if published is None else f"{published:+.3f}"
     return Claim(dataset, claim, shown, f"{lead:+z.3f}", examples, verdict)
+
+
+def figure_claim(dataset: str, claim: str, values: ArrayLike, published: float) -> Claim:
+    ours, examples = bootstrap(values), np.size(values)
+    verdict = judge_figure(ours, examples, published)
+    return Claim(dataset, claim, f"{published:.3f}", f"{ours:z.3f}", examples, verdict)
