@@ -2,7 +2,8 @@
 
     ./run python tools/refresh_lessons.py notebooks/04_shapley_values.ipynb
 
-`--ci` runs with the smaller parameters that CI uses, and stores nothing.
+`--ci` runs with the smaller parameters that CI uses, and stores nothing. A report is redrawn from
+the results in data/results/reports, and keeps the cell that says so.
 """
 
 import argparse
@@ -78,9 +79,10 @@ def main() -> None:
         small = (
             nbformat.read(lesson, as_version=4).metadata.get("pe_lab", {}).get("ci_parameters", {})
         )
+        usual = {"redraw": True} if lesson.resolve().parent.name == "reports" else {}
         start = time.perf_counter()
         try:
-            notebook = execute(lesson.resolve(), dict(small) if arguments.ci else {})
+            notebook = execute(lesson.resolve(), dict(small) if arguments.ci else usual)
         except papermill.PapermillExecutionError as error:
             sys.exit(f"{lesson} failed: {error}")
         print(f"{lesson}: {time.perf_counter() - start:.0f} s")

@@ -7,6 +7,8 @@ import pandas as pd
 
 from pe_lab.evaluation.statistics import Interval
 
+_SHORT = 27  # characters: an interval or a verdict stays on one line
+
 
 @dataclass(frozen=True, repr=False)
 class Table:
@@ -23,7 +25,10 @@ class Table:
         return f"{self.caption}\n{self._shown().to_string(index=self.show_index)}"
 
     def _repr_html_(self) -> str:
-        table = self._shown().to_html(index=self.show_index, border=0, justify="left")
+        unbroken = self._shown().map(
+            lambda text: text.replace(" ", "\N{NO-BREAK SPACE}") if len(text) < _SHORT else text
+        )
+        table = unbroken.to_html(index=self.show_index, border=0, justify="left")
         for cell in ("td", "th"):
             table = table.replace(f"<{cell}>", f'<{cell} style="text-align:left">')
         return f"<p><b>{html.escape(self.caption)}</b></p>\n{table}"

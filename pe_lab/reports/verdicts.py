@@ -36,7 +36,8 @@ def judge_lead(lead: Interval, examples: int, claimed: float = LEAST_LEAD) -> st
 
 def judge_figure(ours: Interval, examples: int, published: float) -> str:
     """Reproduced if the whole interval is near the figure; not, if none of it is."""
-    low, high = published - TOLERANCE, published + TOLERANCE
+    tolerance = min(TOLERANCE, published / 2)  # or a lead of 0 would reproduce a small one
+    low, high = published - tolerance, published + tolerance
     if examples < LEAST_EXAMPLES:
         return UNDECIDED
     if low <= ours.low and ours.high <= high:
