@@ -22,10 +22,11 @@ from pe_lab.reports.report import Report
 from pe_lab.reports.subject import Subject
 from pe_lab.reports.tables import Table
 from pe_lab.reports.tuning import best, tuning
-from pe_lab.reports.verdicts import Claim, judge_lead
+from pe_lab.reports.verdicts import Claim, judge_figure, judge_lead
 from pe_lab.viz.comparison import plot_costs
 
 _RIVALS = ("soc", "hedge", "he_loo", "he_lime")
+_UNBUDGETED = ("hedge", "he_loo")  # the others cost what we allow them
 _METHODS = ("pe_paper", "pe", *_RIVALS, "acd", "loo")
 _EXPONENT_GAP = 0.5  # n³ against n² log n, whose slope is under 2.5 from 8 words on
 
@@ -33,6 +34,7 @@ _EXPONENT_GAP = 0.5  # n³ against n² log n, whose slope is under 2.5 from 8 wo
 class CostReport(Report):
     name = "cost"
     default_dataset = "yelp"
+    is_timed = True
 
     def _draw(self, dataset: str) -> tuple[int | None, int | None]:
         return self.budgets.timed_examples, None
@@ -106,13 +108,16 @@ class CostReport(Report):
             verdict = judge_lead(lead, count, math.log(claimed))
             claim = f"PE is faster than {rival}"
             claims.append(Claim(dataset, claim, f"{claimed:.1f} times", ours, count, verdict))
+            if rival in _UNBUDGETED:
+                verdict = judge_figure(lead, count, math.log(claimed), within=math.log(2))
+                claims.append(claims[-1]._replace(claim="… by as much as printed", verdict=verdict))
         slope = exponent(words, calls["pe_paper"])
         bound = exponent(words, 2 * words + np.log(words)).mean
         room = Interval(bound - slope.mean, bound - slope.high, bound - slope.low)
         claim, published = "PE's model calls grow no faster than n² log n", f"{bound:.2f} here"
         ours, verdict = f"exponent {slope:.2f}", judge_lead(room, count, 0)
         claims.append(Claim(dataset, claim, f"exponent {published}", ours, count, verdict))
-        for rival in ("hedge", "he_loo", "he_lime"):
+        for rival in _UNBUDGETED:
             gap = exponent(words, calls[rival] - calls["pe_paper"])
             claim = f"{rival}'s model calls grow at a higher order than PE's"
             # Two costs of one order differ a little in slope, so any gap above 0 will not do.
@@ -152,6 +157,8 @@ class CostReport(Report):
         for name in _METHODS:
             slope = exponent(words, calls[name])
             fitted = np.exp(calls[name].mean() + slope.mean * (math.log(typical) - words.mean()))
+            if name == "he_lime":
+                fitted = min(fitted, self.budgets.timed_lime)
             rows[name] = {
                 "paper's order": COMPLEXITY.get(name),
                 "exponent of calls": slope,

@@ -44,7 +44,8 @@ class FaithfulnessReport(Report):
         """Positions of the first few short texts, or of the shortest if none is short."""
         sample = SAMPLES[self.size][dataset]
         longest = max(sample.costly_words, min(lengths))
-        return [k for k, n in enumerate(lengths) if n <= longest][: sample.costly]
+        growth = max(1, len(lengths) / (sample.examples or len(lengths)))
+        return [k for k, n in enumerate(lengths) if n <= longest][: round(sample.costly * growth)]
 
     def _calls(self, dataset: str, lengths: list[int]) -> list[tuple[int, float]]:
         b = self.budgets
@@ -123,9 +124,11 @@ class FaithfulnessReport(Report):
             figure_claim(dataset, "PE's AOPC is as printed", own, figure),
             figure_claim(dataset, lead_title, leads[nearest], margin),
         ]
-        contests = [(f"PE beats {name}", name, COLUMNS) for name in rivals]
-        contests.append(("PE beats he_loo when both pad", "he_loo", ("pad10", "pad20")))
-        contests.append(("PE beats its own first term, leave-one-out", "loo", COLUMNS))
+        grids = self.run(dataset)["grids"]
+        pe = "PE (with β = 0)" if best(grids["del"]) == best(grids["pad"]) == (0, 0) else "PE"
+        contests = [(f"{pe} beats {name}", name, COLUMNS) for name in rivals]
+        contests.append((f"{pe} beats he_loo when both pad", "he_loo", ("pad10", "pad20")))
+        contests.append((f"{pe} beats its own first term, leave-one-out", "loo", COLUMNS))
         printed = pd.DataFrame(AOPC[dataset], index=COLUMNS)
         for claim, rival, columns in contests:
             lead = (scores["pe_paper"] - scores[rival])[list(columns)].dropna().mean(axis=1)

@@ -1,5 +1,6 @@
 """The DIG paper's comparison with Integrated Gradients, and Enguehard's with SIG."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -7,7 +8,7 @@ from matplotlib.figure import Figure
 
 from pe_lab.evaluation import bootstrap
 from pe_lab.evaluation.runner import evaluate
-from pe_lab.reports.corpus import describe_texts
+from pe_lab.reports.corpus import describe_texts, first_words
 from pe_lab.reports.notes import Notes
 from pe_lab.reports.published import GRADIENTS
 from pe_lab.reports.report import Report
@@ -36,7 +37,8 @@ class GradientsReport(Report):
         return self.budgets.gradient_examples, self.budgets.gradient_words
 
     def _calls(self, dataset: str, lengths: list[int]) -> list[tuple[int, float]]:
-        return [(n, 3.0 * (50 + 2 * 31 + self.budgets.sig_steps * n)) for n in lengths]
+        cut = [min(n, self.budgets.gradient_words or n) for n in lengths]
+        return [(n, 3 * (50 + 2 * 31 + self.budgets.sig_steps * n) / self.seeds) for n in cut]
 
     def _measure(self, subject: Subject, notes: Notes) -> dict[str, Any]:
         methods: dict[str, dict[str, Any]] = {
@@ -46,11 +48,15 @@ class GradientsReport(Report):
             "sig": {"steps": self.budgets.sig_steps},
         }
         test, path = self._test_texts(subject), self._path(subject.dataset, ".jsonl")
-        model, seeds = subject.classifier, range(self.seeds)
-        evaluate(test.texts, methods, path, model=model, indices=test.indices, seeds=seeds)
+        if words := self.budgets.gradient_words:  # where too few texts are as short as that
+            test = replace(test, texts=[first_words(text, words) for text in test.texts])
+        shared: dict[str, Any] = {"model": subject.classifier, "indices": test.indices}
+        evaluate(test.texts, methods, path, **shared)
+        evaluate(test.texts, [], path, seeds=range(self.seeds), **shared)  # the random ranking
         return {
             "examples": test.indices,
             "methods": dict.fromkeys(_METHODS, "examples"),
+            "unseeded": list(methods),
             "sample": f"{describe_texts(test)}; IG with 50 points, DIG with K = 500 and m = 30, "
             f"SIG with {self.budgets.sig_steps} points a word",
         }

@@ -37,6 +37,7 @@ class Report(ABC):
     default_dataset = "all"
     choices: tuple[str, ...] = DATASETS
     uses_probes = True
+    is_timed = False
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         self.parameters = read_parameters(parameters, self.default_dataset, self.choices)
@@ -117,6 +118,11 @@ class Report(ABC):
                 notes = Notes(path, subject.classifier.fingerprint)
                 machines = notes.keep("machines", list)
                 if (machine := describe_machine(self.parameters.device)) not in machines:
+                    if self.is_timed and {m["hardware"] for m in machines} - {machine["hardware"]}:
+                        raise InputError(
+                            f"{path} was timed on {machines[0]['hardware']}, and this is "
+                            f"{machine['hardware']}: give another folder as results."
+                        )
                     notes["machines"] = [*machines, machine]
                 notes.keep("model", subject.describe)
                 with warnings.catch_warnings():
@@ -126,7 +132,7 @@ class Report(ABC):
                 sources = [dataset, *["ud_ewt"] * self.uses_probes]
                 files = {f: digest for name in sources for f, digest in SOURCES[name].files.items()}
                 if self.uses_probes:
-                    run["probes"] = subject.describe_probes(self.seeds)
+                    run["probes"] = subject.describe_probes(1 if self.is_timed else self.seeds)
                 notes["run"] = {**run, "seeds": self.seeds, "data": files}
         self.__dict__.pop("_notes", None)
 
@@ -147,7 +153,8 @@ class Report(ABC):
         rows = rows[rows["example"].isin(run["examples"]) & (rows["seed"] < run["seeds"])]
         for method, examples in run["methods"].items():
             rows = rows[(rows["method"] != method) | rows["example"].isin(run[examples])]
-            if (rows["method"] == method).sum() < len(run[examples]) * run["seeds"]:
+            seeds = 1 if method in run.get("unseeded", ()) else run["seeds"]
+            if (rows["method"] == method).sum() < len(run[examples]) * seeds:
                 raise InputError(f"{path} lacks records of {method}: run the report to add them.")
         return rows.drop(columns="seed").groupby(["method", "example"]).mean().astype(float)
 

@@ -34,9 +34,14 @@ class Table:
         return f"<p><b>{html.escape(self.caption)}</b></p>\n{table}"
 
 
+def spell(interval: Interval, spec: str = "z.3f") -> str:
+    """One example gives a mean and no interval."""
+    return format(interval.mean if pd.isna(interval.low) else interval, spec)
+
+
 def _text(value: object) -> str:
     if isinstance(value, Interval):
-        return f"{value.mean:z.3f}" if pd.isna(value.low) else f"{value:z.3f}"
+        return spell(value)
     if isinstance(value, float):
         return "" if pd.isna(value) else f"{value:z.3f}"
     return "" if value is None else str(value)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pe_lab.evaluation.statistics import Interval, bootstrap
+from pe_lab.reports.tables import spell
 
 REPRODUCED = "reproduced"
 NOT_REPRODUCED = "not reproduced"
@@ -34,9 +35,9 @@ def judge_lead(lead: Interval, examples: int, claimed: float = LEAST_LEAD) -> st
     return NOT_REPRODUCED if lead.high < claimed else UNDECIDED
 
 
-def judge_figure(ours: Interval, examples: int, published: float) -> str:
+def judge_figure(ours: Interval, examples: int, published: float, within: float = TOLERANCE) -> str:
     """Reproduced if the whole interval is near the figure; not, if none of it is."""
-    tolerance = min(TOLERANCE, published / 2)  # or a lead of 0 would reproduce a small one
+    tolerance = min(within, published / 2)  # or a lead of 0 would reproduce a small one
     low, high = published - tolerance, published + tolerance
     if examples < LEAST_EXAMPLES:
         return UNDECIDED
@@ -50,10 +51,10 @@ def lead_claim(dataset: str, claim: str, leads: ArrayLike, published: float | No
     lead, examples = bootstrap(leads), np.size(leads)
     verdict = judge_lead(lead, examples, LEAST_LEAD if published is None else published)
     shown = "no figure" if published is None else f"{published:+.3f}"
-    return Claim(dataset, claim, shown, f"{lead:+z.3f}", examples, verdict)
+    return Claim(dataset, claim, shown, spell(lead, "+z.3f"), examples, verdict)
 
 
 def figure_claim(dataset: str, claim: str, values: ArrayLike, published: float) -> Claim:
     ours, examples = bootstrap(values), np.size(values)
     verdict = judge_figure(ours, examples, published)
-    return Claim(dataset, claim, f"{published:.3f}", f"{ours:z.3f}", examples, verdict)
+    return Claim(dataset, claim, f"{published:.3f}", spell(ours), examples, verdict)
