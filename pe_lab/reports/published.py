@@ -1,6 +1,6 @@
 """The figures that the reports are held against."""
 
-COLUMNS = ("del10", "del20", "pad10", "pad20")
+COLUMNS: tuple[str, ...] = ("del10", "del20", "pad10", "pad20")
 
 # Chen, He, Li and Yi (2024), Tables 3 and 4. Their PE is our `pe_paper`.
 AOPC = {

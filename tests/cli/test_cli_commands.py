@@ -83,6 +83,7 @@ def test_lessons_are_copied_without_overwriting_a_students_work(tmp_path):
     assert main(["lessons", str(tmp_path)]) == 0
     assert mine.read_text() == "my answers"
     assert (tmp_path / "01_poincare_ball.ipynb").exists()
+    assert (tmp_path / "reports" / "1_faithfulness.ipynb").exists()
 
 
 @pytest.mark.model

@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+REPORTS = sorted((ROOT / "notebooks" / "reports").glob("*.ipynb"))
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LOCAL_PATH = re.compile(r"/(home|Users|root|work|tmp)/|site-packages|[A-Z]:\\\\Users")
 
@@ -20,7 +21,7 @@ def prose(path):
     return "\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
 
 
-@pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("lesson", LESSONS + REPORTS, ids=lambda path: path.stem)
 def test_a_lesson_is_stored_run_clean_and_small(lesson):
     notebook = nbformat.read(lesson, as_version=4)
     nbformat.validate(notebook)
@@ -46,7 +47,7 @@ def test_a_lesson_has_its_parts(lesson):
     assert text.count("<summary>Solution</summary>") >= 3
 
 
-@pytest.mark.parametrize("page", LESSONS + PAGES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("page", LESSONS + REPORTS + PAGES, ids=lambda path: path.stem)
 def test_links_within_the_project_lead_somewhere(page):
     targets = re.findall(r"\]\(([\w./-]+\.(?:md|ipynb|py|png|svg|jsonl?))[#)]", prose(page))
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -106,6 +106,10 @@ def test_the_verdict_on_a_published_figure(low, high, verdict):
     assert judge_figure(Interval((low + high) / 2, low, high), 50, 0.3) == verdict
 
 
+def test_no_lead_at_all_does_not_reproduce_a_small_one():
+    assert judge_figure(Interval(0, 0, 0), 50, 0.04) == NOT_REPRODUCED
+
+
 def test_the_paired_test_equals_enumeration():
     gains = np.array([0.3, 0.1, -0.05, 0.2, 0.4, -0.15, 0.27])
     means = np.array(list(itertools.product([1, -1], repeat=7))) @ gains
@@ -170,7 +174,7 @@ def test_a_table_shows_text_as_text_and_whole():
     assert "&lt;i&gt;" in shown
     assert "&lt;b&gt;" in shown
     assert shown.count("word") == 40
-    assert "0.500 [0.250, 0.750]" in shown
+    assert "0.500 [0.250, 0.750]" in " ".join(shown.split())
     assert "None" not in shown
 
 

@@ -1,0 +1,59 @@
+"""The laptop results that come with pe_lab, and the notebooks stored from them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import papermill
+import pytest
+
+from pe_lab.errors import InputError
+from pe_lab.files import shipped_results
+from pe_lab.reports import open_report
+
+REPORTS = sorted((Path(__file__).parents[2] / "notebooks" / "reports").glob("*.ipynb"))
+
+
+def tables(notebook):
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    return [o.data["text/html"] for o in outputs if "text/html" in o.get("data", {})]
+
+
+@pytest.mark.lesson
+@pytest.mark.parametrize("report", REPORTS, ids=lambda path: path.stem)
+def test_every_stored_table_is_redrawn_without_a_model_or_data(report, tmp_path, monkeypatch):
+    for name in ("HF_HOME", "HF_HUB_CACHE", "PE_LAB_CACHE", "PE_LAB_DATA"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    redrawn = papermill.execute_notebook(
+        report, tmp_path / "out.ipynb", {"redraw": True}, cwd=tmp_path, progress_bar=False
+    )
+    stored = tables(nbformat.read(report, as_version=4))
+    assert "verdict" in stored[0]
+    assert tables(redrawn) == stored
+
+
+@pytest.mark.parametrize(
+    ("dataset", "least"), [("trec", 200), ("rotten_tomatoes", 200), ("yelp", 50)]
+)
+def test_the_stored_means_are_those_of_the_raw_curves(dataset, least):
+    path = shipped_results("reports") / "laptop" / dataset / "faithfulness.jsonl"
+    lines = map(json.loads, path.read_text("utf-8").splitlines())
+    records = [line for line in lines if line.get("method") == "pe_paper_pad" and "scores" in line]
+    falls = [r["pad_curve"][0] - r["pad_curve"][max(1, len(r["scores"]) // 5)] for r in records]
+    report = open_report("faithfulness", {"dataset": dataset, "redraw": True})
+    scores = report.scores(dataset, cumulative=False)
+    assert len(falls) >= least
+    assert scores["pe_paper"]["pad20"].mean() == pytest.approx(np.mean(falls))
+    assert set(scores["asiv"].index) <= set(scores["pe_paper"].index)
+
+
+def test_results_with_records_missing_are_not_redrawn(tmp_path):
+    folder = tmp_path / "laptop" / "sst"
+    shutil.copytree(shipped_results("reports") / "laptop" / "sst", folder)
+    lines = (folder / "gradients.jsonl").read_bytes().splitlines(True)
+    (folder / "gradients.jsonl").write_bytes(b"".join(lines[:-3]))
+    with pytest.raises(InputError, match="lacks records"):
+        open_report("gradients", {"redraw": True, "results": tmp_path}).claims()
