@@ -2,7 +2,7 @@
 
 import csv
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -42,13 +42,17 @@ class LabelledTexts:
         if max_words is not None:
             limit = check_int("max_words", max_words, 1)
             chosen = [i for i in chosen if len(self.texts[i].split()) <= limit]
-        chosen = chosen[: check_int("size", size, 1)]
-        return replace(
-            self,
-            texts=[self.texts[i] for i in chosen],
-            labels=[self.labels[i] for i in chosen],
-            indices=[self.indices[i] for i in chosen],
-        )
+        return pick(self, chosen[: check_int("size", size, 1)])
+
+
+def pick(data: LabelledTexts, positions: Iterable[int]) -> LabelledTexts:
+    chosen = list(positions)
+    return replace(
+        data,
+        texts=[data.texts[i] for i in chosen],
+        labels=[data.labels[i] for i in chosen],
+        indices=[data.indices[i] for i in chosen],
+    )
 
 
 def load_texts(name: str, split: str = "test", *, fallback: bool = False) -> LabelledTexts:

@@ -1,10 +1,9 @@
 """The texts that a report trains and measures on."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain
 
 from pe_lab.data import LabelledTexts, load_texts
+from pe_lab.data.texts import pick
 from pe_lab.errors import InputError
 from pe_lab.models.words import word_spans
 
@@ -36,16 +35,6 @@ def draw(dataset: str, split: str, count: int | None, words: int | None = None) 
             f"choose examples from 1 to {len(order)}."
         )
     return pick(whole, order[:count])
-
-
-def pick(data: LabelledTexts, positions: Iterable[int]) -> LabelledTexts:
-    chosen = list(positions)
-    return replace(
-        data,
-        texts=[data.texts[i] for i in chosen],
-        labels=[data.labels[i] for i in chosen],
-        indices=[data.indices[i] for i in chosen],
-    )
 
 
 def first_words(text: str, count: int) -> str:

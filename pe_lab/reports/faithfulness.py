@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from pe_lab.data.texts import pick
 from pe_lab.evaluation import bootstrap
 from pe_lab.reports import word_scores
-from pe_lab.reports.corpus import count_words, describe_texts, pick
+from pe_lab.reports.corpus import count_words, describe_texts
 from pe_lab.reports.notes import Notes
 from pe_lab.reports.published import AOPC, COLUMNS
 from pe_lab.reports.ranking import Ranker, rank

@@ -14,6 +14,7 @@ import numpy as np
 
 from pe_lab.data import LabelledTexts
 from pe_lab.evaluation.jobs import Cost, Job, judge_job, judged_rows
+from pe_lab.evaluation.metrics import leave_one_out_scores
 from pe_lab.evaluation.records import FRACTION, open_results, text_digest
 from pe_lab.evaluation.settings import model_settings
 from pe_lab.methods.base import Attribution, Task
@@ -41,7 +42,7 @@ class Example(Task):
 
     def drops(self, removal: Removal) -> np.ndarray:
         """Equation 9, in probabilities."""
-        return self.game(removal, "probability").drops([i] for i in range(len(self.words)))
+        return leave_one_out_scores(self.game(removal, "probability"))
 
 
 class Ranker(NamedTuple):

@@ -5,7 +5,6 @@ import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +43,8 @@ class Report(ABC):
         self.datasets, self.size = self.parameters.datasets, self.parameters.size
         self.budgets = BUDGETS[self.size]
         self.seeds = self.parameters.seeds or self.budgets.seeds
+        self._notes: dict[str, Notes] = {}  # as read from disk, until `measure` changes them
+        self._frames: dict[str, pd.DataFrame] = {}
         if self.parameters.redraw:
             for dataset in self.datasets:
                 self.run(dataset)
@@ -134,20 +135,24 @@ class Report(ABC):
                 if self.uses_probes:
                     run["probes"] = subject.describe_probes(1 if self.is_timed else self.seeds)
                 notes["run"] = {**run, "seeds": self.seeds, "data": files}
-        self.__dict__.pop("_notes", None)
-
-    @cached_property
-    def _notes(self) -> dict[str, Notes]:
-        return {dataset: Notes(self._path(dataset, ".json")) for dataset in self.datasets}
+        self._notes.clear()
+        self._frames.clear()
 
     def notes(self, dataset: str) -> Notes:
-        return self._notes[check_choice("dataset", dataset, self.datasets)]
+        if check_choice("dataset", dataset, self.datasets) not in self._notes:
+            self._notes[dataset] = Notes(self._path(dataset, ".json"))
+        return self._notes[dataset]
 
     def run(self, dataset: str) -> dict[str, Any]:
         return self.notes(dataset)["run"]
 
     def frame(self, dataset: str) -> pd.DataFrame:
         """The run's metrics, indexed by method and example, as means over its seeds."""
+        if dataset not in self._frames:
+            self._frames[dataset] = self._read_frame(dataset)
+        return self._frames[dataset].copy()
+
+    def _read_frame(self, dataset: str) -> pd.DataFrame:
         run, path = self.run(dataset), self._path(dataset, ".jsonl")
         rows = read_results(path).to_frame()
         rows = rows[rows["example"].isin(run["examples"]) & (rows["seed"] < run["seeds"])]
